@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+PIP := $(BIN)/python -m pip --disable-pip-version-check
+
+.PHONY: run test lint cards setup
+
+run: $(READY)  ## Segment the vessels of the sample photograph
+	@mkdir -p results
+	$(BIN)/python -c "from skimage import data, io; io.imsave('results/retina.png', data.retina())"
+	$(BIN)/ocularzoo predict vessels results/retina.png --out results/sample
+
+test: $(READY)
+	$(BIN)/python -m pytest
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+cards: $(READY)  ## Rewrite the model cards and README tables from the metafiles
+	$(BIN)/python tools/write_cards.py
+
+setup: $(READY)
+
+# mmcv asks for desktop OpenCV, which cannot load without libGL; the headless build always can.
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) install -c constraints.txt -e ".[sample,benchmark,dev]"
+	$(BIN)/python -c "import cv2" 2>/dev/null || { \
+		$(PIP) uninstall -y opencv-python opencv-python-headless && \
+		$(PIP) install -c constraints.txt opencv-python-headless; }
+	@touch $@

@@ -1,0 +1,5 @@
+"""`python -m ocularzoo`."""
+
+from ocularzoo.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,33 @@
+"""The `ocularzoo` command. Each command imports its work when it runs, so `--help` is instant."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from ocularzoo import __version__
+from ocularzoo.cli import predict, training, zoo
+from ocularzoo.errors import OcularZooError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 when every input has a result, 1 when some failed, 2 for a wrong call."""
+    parser = argparse.ArgumentParser(
+        prog="ocularzoo",
+        description="A model zoo for eye images. For research use; not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"ocularzoo {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for group in (predict, zoo, training):
+        group.add_commands(commands)
+    options = parser.parse_args(arguments)
+    logging.getLogger("ocularzoo").setLevel(logging.INFO)
+    logging.getLogger("ocularzoo").handlers = [logging.StreamHandler()]
+    try:
+        return int(options.run(options) or 0)
+    except (OcularZooError, OSError) as error:
+        print(f"ocularzoo: {error}", file=sys.stderr)
+        return 2 if isinstance(error, OcularZooError) else 1
+    except KeyboardInterrupt:
+        print("ocularzoo: interrupted", file=sys.stderr)
+        return 130

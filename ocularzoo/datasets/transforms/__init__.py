@@ -1,0 +1,1 @@
+"""Pipeline steps. As everywhere in OpenMMLab, `results["img"]` is BGR."""

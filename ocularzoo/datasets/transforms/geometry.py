@@ -1,0 +1,84 @@
+"""Random geometry for an image and its multi-label mask, in one interpolation."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
+
+from ocularzoo.datasets.transforms.resampling import resample_labels
+from ocularzoo.imaging.legends import IGNORE
+
+_FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+_CENTRE_ATTEMPTS = 20
+
+
+@TRANSFORMS.register_module()
+class RandomWarp(BaseTransform):
+    """Rotates, zooms, shifts and mirrors; with `patch_px`, cuts a patch at the same time.
+
+    Args:
+        patch_px: Side of a patch around a random labelled pixel. None keeps the whole image.
+        degrees: The largest rotation either way.
+        zoom: Range of the magnification, drawn evenly in its logarithm.
+        shift: The largest shift either way, as a share of the image's size.
+        fill: Image value beyond the edge, where the mask is ignored.
+    """
+
+    def __init__(
+        self,
+        patch_px: int | None = None,
+        degrees: float = 0,
+        zoom: tuple[float, float] = (1, 1),
+        shift: float = 0,
+        mirror: bool = False,
+        fill: int = 0,
+    ) -> None:
+        self.patch_px = patch_px
+        self.degrees = degrees
+        self.log_zoom = (math.log(zoom[0]), math.log(zoom[1]))
+        self.shift = shift
+        self.mirror = mirror
+        self.fill = fill
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        height, width = results["img"].shape[:2]
+        if self.patch_px is None:
+            size = (width, height)
+            centre = (np.array(size) - 1) / 2 + np.random.uniform(-1, 1, 2) * self.shift * size
+        else:
+            size = (self.patch_px, self.patch_px)
+            centre = _labelled_point(results["gt_seg_map"])
+        linear = self._random_linear_map()
+        # Only the pixels under the result are touched, which makes a small patch cheap.
+        reach = np.abs(linear) @ size / 2 + 2
+        left, top = np.clip(centre - reach, 0, (width - 1, height - 1)).astype(int)
+        right, bottom = np.maximum(centre + reach + 1, (left + 1, top + 1)).astype(int)
+        offset = centre - (left, top) - linear @ (np.array(size) - 1) / 2
+        matrix = np.column_stack([linear, offset])
+
+        def warp(array: np.ndarray, fill: float = math.nan) -> np.ndarray:
+            return cv2.warpAffine(array, matrix, size, flags=_FLAGS, borderValue=(fill,) * 4)
+
+        results["img"] = warp(results["img"][top:bottom, left:right], self.fill)
+        results["img_shape"] = results["img"].shape[:2]
+        for key in results.get("seg_fields", ()):
+            results[key] = resample_labels(results[key][top:bottom, left:right], warp)
+        return results
+
+    def _random_linear_map(self) -> np.ndarray:
+        """2x2, from the result's pixels to the source's."""
+        angle = math.radians(np.random.uniform(-self.degrees, self.degrees))
+        step = math.exp(-np.random.uniform(*self.log_zoom))
+        side = -1 if self.mirror and np.random.random() < 0.5 else 1
+        cos, sin = step * math.cos(angle), step * math.sin(angle)
+        return np.array([[side * cos, -sin], [side * sin, cos]])
+
+
+def _labelled_point(labels: np.ndarray) -> np.ndarray:
+    points = np.random.random((_CENTRE_ATTEMPTS, 2)) * labels.shape[1::-1]
+    columns, rows = points.astype(int).T
+    labelled = (labels[rows, columns] != IGNORE).reshape(_CENTRE_ATTEMPTS, -1).any(axis=1)
+    return points[labelled.argmax()]

@@ -1,0 +1,103 @@
+"""DRIVE, CHASE-DB1 and HRF, in the layout of their official downloads."""
+
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from mmseg.registry import DATASETS
+
+from ocularzoo.datasets.base import MultiLabelDataset
+from ocularzoo.errors import InputError, OcularZooError
+
+Split = Literal["train", "val", "trainval", "test"]
+
+
+class _VesselDataset(MultiLabelDataset):
+    """A public set in `data_root`, or in the folder of its name below `data_root`.
+
+    `train` and `val` divide the set's usual training images by person; `trainval` is all of them.
+    """
+
+    METAINFO: ClassVar[dict[str, Any]] = {"classes": ("vessel",)}
+    FOLDER: ClassVar[str]
+    SPLITS: ClassVar[dict[str, list[str]]]
+
+    def __init__(self, data_root: str, split: Split, **options: Any) -> None:
+        splits = self.SPLITS | {"trainval": self.SPLITS["train"] + self.SPLITS["val"]}
+        if split not in splits:
+            raise OcularZooError(f"split is {split!r}; choose one of {', '.join(splits)}")
+        self.names = splits[split]
+        nested = Path(data_root, self.FOLDER)
+        self.root = nested if nested.is_dir() else Path(data_root)
+        super().__init__(data_root=data_root, **options)
+
+    def find(self, pattern: str) -> Path:
+        found = sorted(self.root.glob(pattern))
+        if not found:
+            raise InputError(
+                f"{self.root / pattern} is missing. Unpack {self.FOLDER} and give its folder, "
+                f"or the folder that holds {self.FOLDER}/, as --data-root"
+            )
+        return found[0]
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        return [self.locate(name) | {"source": self.FOLDER} for name in self.names]
+
+    def locate(self, name: str) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+@DATASETS.register_module()
+class DriveVesselDataset(_VesselDataset):
+    """DRIVE, with the first observer's labels."""
+
+    FOLDER = "DRIVE"
+    SPLITS: ClassVar = {
+        "train": [f"{number}" for number in range(21, 37)],
+        "val": [f"{number}" for number in range(37, 41)],
+        "test": [f"{number:02}" for number in range(1, 21)],
+    }
+
+    def locate(self, name: str) -> dict[str, Any]:
+        half = "test" if name in self.SPLITS["test"] else "training"
+        return self.record(
+            self.find(f"{half}/images/{name}_{half}.*"),
+            self.find(f"{half}/1st_manual/{name}_manual1.*"),
+            fov=self.find(f"{half}/mask/{name}_{half}_mask.*"),
+        )
+
+
+@DATASETS.register_module()
+class ChaseVesselDataset(_VesselDataset):
+    """CHASE-DB1, with the first observer's labels.
+
+    The official download has no field-of-view masks. Those in `fov/` are used if it exists;
+    otherwise every pixel counts, which leaves Dice as it is and raises AUC.
+    """
+
+    FOLDER = "CHASE_DB1"
+    SPLITS: ClassVar = {
+        split: [f"Image_{child:02}{eye}" for child in children for eye in "LR"]
+        for split, children in {"train": range(1, 4), "val": [4], "test": range(5, 15)}.items()
+    }
+
+    def locate(self, name: str) -> dict[str, Any]:
+        fov = self.find(f"fov/{name}.*") if (self.root / "fov").is_dir() else None
+        return self.record(self.find(f"{name}.*"), self.find(f"{name}_1stHO.*"), fov=fov)
+
+
+@DATASETS.register_module()
+class HRFVesselDataset(_VesselDataset):
+    """HRF: healthy, glaucomatous and diabetic eyes."""
+
+    FOLDER = "HRF"
+    SPLITS: ClassVar = {
+        split: [f"{number:02}_{group}" for number in numbers for group in ("h", "g", "dr")]
+        for split, numbers in {"train": range(1, 5), "val": [5], "test": range(6, 16)}.items()
+    }
+
+    def locate(self, name: str) -> dict[str, Any]:
+        return self.record(
+            self.find(f"images/{name}.*"),
+            self.find(f"manual1/{name}.*"),
+            fov=self.find(f"mask/{name}_mask.*"),
+        )

@@ -1,0 +1,109 @@
+"""Read checkpoints without running anything in them, and load weights strictly."""
+
+import pickle
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from ocularzoo.errors import WeightsError
+
+
+class _Discarded:
+    """Stands in for the log history that stock mmengine pickles into its checkpoints."""
+
+    def __init__(self, *_: object) -> None: ...
+
+
+_PLAIN_DATA: list[Any] = [
+    (_Discarded, "mmengine.logging.history_buffer.HistoryBuffer"),
+    (_Discarded, "builtins.getattr"),
+    *(
+        (function, f"numpy.{core}.multiarray.{function.__name__}")
+        for function in (np.empty(0).__reduce__()[0], np.float64(0).__reduce__()[0])
+        for core in ("core", "_core")
+        if callable(function)
+    ),
+    np.ndarray,
+    np.dtype,
+    *(type(np.dtype(code)) for code in "?bBhHiIlLefd"),
+]
+
+
+def read_checkpoint(path: Path | str, map_location: Any = "cpu") -> dict[str, Any]:
+    """Read a `.safetensors` or `.pth` file into a dict with a `state_dict`.
+
+    Raises:
+        WeightsError: If the file is missing, damaged or holds anything but tensors and plain data.
+    """
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise WeightsError(f"The checkpoint {path} does not exist")
+    try:
+        if path.suffix == ".safetensors":
+            return {"state_dict": safetensors.torch.load_file(path)}
+        with torch.serialization.safe_globals(_PLAIN_DATA):
+            content = torch.load(path, map_location=map_location, weights_only=True)
+    except pickle.UnpicklingError:
+        raise WeightsError(
+            f"Refused {path}: it is damaged, or holds pickled objects, which could run code. "
+            "Ask its author for safetensors."
+        ) from None
+    except (safetensors.SafetensorError, RuntimeError, EOFError, OSError, LookupError) as error:
+        raise WeightsError(f"The checkpoint {path} is damaged or truncated: {error}") from error
+    checkpoint = (
+        content
+        if isinstance(content, dict) and "state_dict" in content
+        else {"state_dict": content}
+    )
+    if not isinstance(checkpoint["state_dict"], dict):
+        raise WeightsError(f"{path} holds no weights")
+    # mmengine would execute this text as a config file when it resumes.
+    checkpoint.get("meta", {}).pop("config", None)
+    if "message_hub" in checkpoint:
+        drop_log_history(checkpoint)
+    return checkpoint
+
+
+def drop_log_history(checkpoint: dict[str, Any]) -> None:
+    """Remove the only parts of mmengine's checkpoints that need pickle. The logs keep them."""
+    hub = checkpoint["message_hub"]
+    hub["log_scalars"] = {}
+    hub["runtime_info"].pop("eta", None)
+    hub["resumed_keys"] = dict.fromkeys(hub["runtime_info"], True)
+
+
+def load_weights(model: nn.Module, weights: Mapping[str, Tensor], source: object) -> None:
+    """Fill every tensor of `model`, or raise WeightsError and say what does not fit."""
+    weights = {re.sub(r"^module\.", "", str(name)): tensor for name, tensor in weights.items()}
+    expected = model.state_dict()
+    problems = {
+        "missing": [name for name in expected if name not in weights],
+        "unexpected": [name for name in weights if name not in expected],
+        "of another shape": [
+            name
+            for name in expected
+            if name in weights and getattr(weights[name], "shape", None) != expected[name].shape
+        ],
+    }
+    details = [
+        f"{len(names)} {kind} (first: {names[0]})" for kind, names in problems.items() if names
+    ]
+    if details:
+        raise WeightsError(
+            f"The tensors in {source} do not fit this model: {'; '.join(details)}. "
+            "Use the config that they were trained with."
+        )
+    model.load_state_dict(weights)
+
+
+def save_weights(weights: Mapping[str, Tensor], path: Path) -> None:
+    path.write_bytes(
+        safetensors.torch.save({k: v.contiguous().clone() for k, v in weights.items()})
+    )

@@ -1,0 +1,59 @@
+"""mmengine's checkpoint hook, made safe against a kill."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import CheckpointHook
+from mmengine.registry import HOOKS
+from mmengine.runner import Runner
+
+
+class _LateRemoval:
+    """A file backend whose removals wait for `flush`."""
+
+    def __init__(self, backend: Any) -> None:
+        self.backend = backend
+        self.doomed: list[str] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.backend, name)
+
+    def remove(self, path: str) -> None:
+        self.doomed.append(path)
+
+    def flush(self) -> None:
+        while self.doomed:
+            self.backend.remove(self.doomed.pop())
+
+
+@HOOKS.register_module()
+class SafeCheckpointHook(CheckpointHook):
+    """Deletes an old checkpoint after its successor is saved, where mmengine does so before."""
+
+    file_backend: Any
+
+    def before_train(self, runner: Runner) -> None:
+        # These paths come from the resumed checkpoint and will be deleted. A copied run must
+        # not reach back into the original's folder.
+        if self.out_dir is None:
+            for key, path in list(runner.message_hub.runtime_info.items()):
+                if key.startswith("best_ckpt"):
+                    here = Path(runner.work_dir, Path(path).name).with_suffix(".pth")
+                    runner.message_hub.update_info(key, str(here))
+        super().before_train(runner)
+        self.file_backend = _LateRemoval(self.file_backend)
+        if runner.iter > 0:
+            # With this set, a new best score is also recorded in the checkpoint to resume from.
+            self.last_ckpt = runner.message_hub.get_info("last_ckpt")
+
+    def after_train_iter(self, runner: Runner, *args: Any, **options: Any) -> None:
+        super().after_train_iter(runner, *args, **options)
+        self.file_backend.flush()
+
+    def after_train_epoch(self, runner: Runner) -> None:
+        super().after_train_epoch(runner)
+        self.file_backend.flush()
+
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
+        super().after_val_epoch(runner, metrics)
+        self.file_backend.flush()

@@ -1,0 +1,60 @@
+"""WORK_DIR/run.json: what ran, on what, and how far it got."""
+
+import json
+import math
+import platform
+from pathlib import Path
+from typing import Any
+
+import torch.distributed
+from mmengine.device import get_device
+from mmengine.dist import is_distributed, master_only
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from ocularzoo.engine.work_dir import RUN_RECORD
+from ocularzoo.installation import OPENMMLAB_DISTRIBUTIONS, installed_version
+from ocularzoo.storage import write_atomically
+
+_RECORDED = ("ocularzoo", "torch", "numpy", *OPENMMLAB_DISTRIBUTIONS)
+
+
+class RunRecordHook(Hook):
+    """Also keeps the validation scores by step, so that `add` can quote those of its checkpoint."""
+
+    def before_train(self, runner: Runner) -> None:
+        self._write(runner, finished=False)
+
+    def after_val_epoch(self, runner: Runner, metrics: dict[str, Any] | None = None) -> None:
+        scores = {
+            name: float(value)
+            for name, value in (metrics or {}).items()
+            if isinstance(value, int | float) and math.isfinite(value)
+        }
+        history = runner.message_hub.get_info("scores_by_step", {})
+        runner.message_hub.update_info("scores_by_step", history | {str(runner.iter): scores})
+
+    def after_train(self, runner: Runner) -> None:
+        self._write(runner, finished=True)
+
+    @master_only
+    def _write(self, runner: Runner, *, finished: bool) -> None:
+        dataset = runner.train_dataloader.dataset
+        metainfo = getattr(dataset, "metainfo", {})
+        record = {
+            "format": 1,
+            "finished": finished,
+            "iterations": runner.iter,
+            "seed": runner.seed,
+            "world_size": runner.world_size,
+            "backend": torch.distributed.get_backend() if is_distributed() else None,
+            "device": get_device(),
+            "versions": {"python": platform.python_version()}
+            | {name: installed_version(name) for name in _RECORDED},
+            "classes": list(metainfo.get("classes", ())),
+            "synthetic_data": bool(metainfo.get("synthetic")),
+            "validation": runner.message_hub.get_info("scores_by_step", {}),
+            "config": runner.cfg.to_dict(),
+        }
+        text = json.dumps(record, indent=2, default=repr)
+        write_atomically(Path(runner.work_dir, RUN_RECORD), text + "\n")

@@ -1,0 +1,145 @@
+"""mmengine's runner with CPU ranks, safe checkpoints, exact resuming and zoo names."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.dist import barrier, is_main_process, master_only
+from mmengine.hooks import Hook
+from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
+from mmengine.registry import RUNNERS
+from mmengine.runner import CheckpointLoader, EpochBasedTrainLoop, Runner
+from torch import nn
+
+from ocularzoo.engine.checkpoint import drop_log_history, load_weights, read_checkpoint
+from ocularzoo.engine.distributed import ShareBuffersHook, start_ranks
+from ocularzoo.engine.run_record import RunRecordHook
+from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
+from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
+from ocularzoo.errors import WeightsError
+from ocularzoo.storage import atomic_path, exclusive_folder
+from ocularzoo.zoo.index import find_entry
+from ocularzoo.zoo.weights import fetch_weights
+
+
+@RUNNERS.register_module()
+class ZooRunner(Runner):
+    """Takes any mmengine config. `load_from` is strict, and may be the name of a zoo model."""
+
+    optim_wrapper: Any
+    _train_dataloader: Any
+
+    def setup_env(self, env_cfg: dict[str, Any]) -> None:
+        # mmengine falls back to unrestricted pickle, also for a backbone's `init_cfg`.
+        CheckpointLoader.register_scheme("", read_checkpoint, force=True)
+        os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
+        start_ranks(self.launcher)
+        super().setup_env(env_cfg)
+
+    def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
+        if self.distributed and not torch.cuda.is_available():
+            model = MMDistributedDataParallel(
+                module=revert_sync_batchnorm(model),
+                broadcast_buffers=False,
+                find_unused_parameters=self.cfg.get("find_unused_parameters", False),
+            )
+            return model
+        model = super().wrap_model(model_wrapper_cfg, model)
+        return model
+
+    def register_default_hooks(self, hooks: dict[str, Any] | None = None) -> None:
+        hooks = dict(hooks or {})
+        checkpoint = hooks.get("checkpoint", {"type": "CheckpointHook", "interval": 1})
+        if isinstance(checkpoint, dict) and checkpoint["type"] == "CheckpointHook":
+            hooks["checkpoint"] = {**checkpoint, "type": "SafeCheckpointHook"}
+        super().register_default_hooks(hooks)
+        for hook in (ShareBuffersHook(), SeedEachStepHook(), RunRecordHook()):
+            self.register_hook(hook)
+        self.register_hook(_FinishCheckpointsHook(), priority="LOWEST")
+
+    def build_train_loop(self, loop: Any) -> Any:
+        if isinstance(self._train_dataloader, dict):
+            self._train_dataloader = with_seeded_samples(self._train_dataloader)
+        return super().build_train_loop(loop)
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        wants_amp = (
+            isinstance(optim_wrapper, dict) and optim_wrapper.get("type") == "AmpOptimWrapper"
+        )
+        if wants_amp and not torch.cuda.is_available():
+            optim_wrapper = {**optim_wrapper, "type": "CpuAmpOptimWrapper"}
+        return super().build_optim_wrapper(optim_wrapper)
+
+    def train(self) -> nn.Module:
+        with ExitStack() as held:
+            if is_main_process():
+                held.enter_context(exclusive_folder(Path(self.work_dir)))
+            model: nn.Module = super().train()
+        return model
+
+    def load_or_resume(self) -> None:
+        if self._has_loaded:
+            return
+        training = self.optim_wrapper is not None and not isinstance(self.optim_wrapper, dict)
+        if training and self._resume and (checkpoint := self._resume_point()):
+            self.resume(str(checkpoint))
+            return
+        if self._load_from is not None:
+            self.load_checkpoint(self._load_from)
+        barrier()
+        if training and is_main_process() and (moved := set_aside_earlier_run(Path(self.work_dir))):
+            self.logger.warning(f"Starting afresh; the earlier checkpoints are now in {moved}")
+
+    def _resume_point(self) -> Path | None:
+        """mmengine resumes from `load_from`, which would restart a fine-tuning run each time."""
+        if isinstance(self._resume, str):
+            if "optimizer" not in read_checkpoint(self._resume):
+                raise WeightsError(f"{self._resume} has no optimiser state; use it as load_from")
+            return Path(self._resume)
+        work_dir = Path(self.work_dir)
+        latest, start = latest_checkpoint(work_dir), Path(self._load_from or "")
+        eligible = start.is_file() and (latest is None or start.parent.samefile(work_dir))
+        return start if eligible and "optimizer" in read_checkpoint(start) else latest
+
+    def load_checkpoint(self, filename: str, map_location: Any = "cpu", **_: Any) -> dict[str, Any]:
+        if "://" in filename:
+            checkpoint = CheckpointLoader.load_checkpoint(filename, map_location)
+            checkpoint = checkpoint if "state_dict" in checkpoint else {"state_dict": checkpoint}
+            checkpoint.get("meta", {}).pop("config", None)
+        else:
+            path = Path(filename)
+            is_zoo_name = not path.is_file() and path.name == filename and not path.suffix
+            path = fetch_weights(find_entry(filename)) if is_zoo_name else path
+            checkpoint = read_checkpoint(path, map_location)
+        self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
+        model = self.model.module if is_model_wrapper(self.model) else self.model
+        load_weights(model, checkpoint["state_dict"], filename)
+        self._has_loaded = True
+        self.logger.info(f"Loaded {filename}")
+        return dict(checkpoint)
+
+    @master_only
+    def save_checkpoint(self, out_dir: str, filename: str, *args: Any, **options: Any) -> None:
+        with atomic_path(Path(out_dir, filename)) as partial:
+            super().save_checkpoint(out_dir, partial.name, *args, **options)
+            with partial.open("rb+") as file:
+                os.fsync(file.fileno())
+
+
+class _FinishCheckpointsHook(Hook):
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        drop_log_history(checkpoint)
+
+    def before_train(self, runner: Runner) -> None:
+        """A checkpoint is saved just before validation, so a kill can fall between the two."""
+        loop = runner.train_loop
+        by_epoch = isinstance(loop, EpochBasedTrainLoop)
+        step, last = (
+            (runner.epoch, runner.max_epochs) if by_epoch else (runner.iter, runner.max_iters)
+        )
+        due = step >= max(loop.val_begin, 1) and (step % loop.val_interval == 0 or step == last)
+        done = str(runner.iter) in runner.message_hub.get_info("scores_by_step", {})
+        if due and not done and runner.val_loop is not None:
+            runner.val_loop.run()

@@ -1,0 +1,80 @@
+"""Pixels, laterality and pixel spacing from a DICOM file. No other tag leaves this module."""
+
+import io
+import struct
+import warnings
+import zlib
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pydicom
+import pydicom.encaps
+import pydicom.errors
+import pydicom.pixels
+import pydicom.uid
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.limits import check_pixel_count
+from ocularzoo.imaging.raster import open_raster
+
+_PARSING_ERRORS = (
+    pydicom.errors.InvalidDicomError,
+    pydicom.errors.BytesLengthException,
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    StopIteration,
+    TypeError,
+    ValueError,
+    struct.error,
+    zlib.error,
+)
+_LOSSLESS_JPEG = (pydicom.uid.JPEGLossless, pydicom.uid.JPEGLosslessSV1)
+
+# pydicom's warnings quote the values of tags.
+warnings.filterwarnings("ignore", module=r"pydicom\b")
+
+
+def read_dicom(
+    path: Path,
+) -> tuple[np.ndarray, Literal["L", "R"] | None, tuple[float, float] | None]:
+    """Grey or RGB pixels, the eye, and the (row, column) spacing in mm."""
+    try:
+        dataset = pydicom.dcmread(path)
+        if "PixelData" not in dataset:
+            raise InputError("the DICOM file holds no image, or is truncated")
+        check_pixel_count(int(dataset.Columns), int(dataset.Rows))
+        if int(dataset.get("NumberOfFrames") or 1) > 1:
+            raise InputError("the DICOM file holds several frames; save each as its own file")
+        pixels = _decode(dataset)
+    except _PARSING_ERRORS as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"the DICOM file cannot be decoded: {cause}") from error
+    side = dataset.get("ImageLaterality") or dataset.get("Laterality")
+    return pixels, side if side in ("L", "R") else None, _spacing_mm(dataset)
+
+
+def _decode(dataset: pydicom.Dataset) -> np.ndarray:
+    if dataset.file_meta.TransferSyntaxUID in _LOSSLESS_JPEG and dataset.BitsAllocated == 8:
+        # pydicom needs a plugin for these; Pillow reads them, also when they are really baseline.
+        frame = next(pydicom.encaps.generate_frames(dataset.PixelData, number_of_frames=1))
+        with open_raster(io.BytesIO(frame)) as image:
+            pixels = np.asarray(image)
+    else:
+        pixels = pydicom.pixels.pixel_array(dataset)
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        return pydicom.pixels.apply_color_lut(pixels, dataset)
+    if dataset.PhotometricInterpretation == "MONOCHROME1":
+        return 2 ** int(dataset.BitsStored) - 1 - pixels
+    return pixels
+
+
+def _spacing_mm(dataset: pydicom.Dataset) -> tuple[float, float] | None:
+    try:
+        row, column = map(float, dataset.PixelSpacing)
+    except (AttributeError, TypeError, ValueError):
+        return None
+    return (row, column) if min(row, column) > 0 else None

@@ -1,0 +1,63 @@
+"""List the files of a folder that may be photographs."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+_LITTER = {
+    "thumbs.db",
+    "ehthumbs.db",
+    "desktop.ini",
+    "dicomdir",
+    "icon\r",
+    "license",
+    "readme",
+    "__macosx",
+    "@eadir",
+    "$recycle.bin",
+    "system volume information",
+}
+_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".dcm"}
+# Everything else is tried, so that a photograph in an unknown format fails visibly.
+_DOCUMENT_SUFFIXES = (
+    *(".txt", ".md", ".csv", ".tsv", ".xls", ".xlsx", ".ods", ".doc", ".docx", ".pdf", ".html"),
+    *(".json", ".jsonl", ".xml", ".xmp", ".yml", ".yaml", ".log", ".ini", ".db", ".lnk", ".aae"),
+    *(".py", ".ipynb", ".sh", ".zip", ".tar", ".7z", ".rar"),
+)
+
+
+def list_files(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+    """Yield files below `folder` in a fixed order, without documents and system litter.
+
+    Subfolders for which `skip` is true are left out. One that cannot be listed is yielded
+    itself, so that it is reported.
+    """
+    visited: set[str] = set()
+
+    def walk(current: Path) -> Iterator[Path]:
+        real = os.path.realpath(current)
+        if real in visited:  # links can form loops
+            return
+        visited.add(real)
+        try:
+            with os.scandir(current) as entries:
+                children = sorted((entry.name, os.path.isdir(entry)) for entry in entries)
+        except OSError:
+            yield current
+            return
+        for name, is_folder in children:
+            path = current / name
+            if _is_litter(path):
+                continue
+            if not is_folder and path.suffix.lower() not in _DOCUMENT_SUFFIXES:
+                yield path
+            elif is_folder and not skip(path):
+                yield from walk(path)
+
+    return walk(folder)
+
+
+def _is_litter(path: Path) -> bool:
+    name = path.name.lower()
+    hidden = name.startswith(".") and path.suffix.lower() not in _IMAGE_SUFFIXES
+    return hidden or name in _LITTER or name.startswith("._") or name.endswith(":zone.identifier")

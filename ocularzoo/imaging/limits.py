@@ -1,0 +1,33 @@
+"""The largest input that is read, so that a damaged header cannot exhaust the memory."""
+
+import stat
+from pathlib import Path
+
+from ocularzoo.errors import InputError
+
+MAX_PIXELS = 150_000_000
+MAX_FILE_BYTES = 2_000_000_000
+TOO_MANY_PIXELS = f"the image exceeds the limit of {MAX_PIXELS // 10**6} megapixels"
+
+
+def check_pixel_count(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(f"{TOO_MANY_PIXELS}: it claims {width} x {height} pixels")
+
+
+def check_file(path: Path) -> None:
+    """Raise InputError unless `path` is a regular file of a sensible size."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        raise InputError("the file does not exist") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"the file cannot be opened: {error}") from error
+    if stat.S_ISDIR(status.st_mode):
+        raise InputError("this is a folder, or a folder that cannot be listed, and not a file")
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("this is not a regular file")
+    if status.st_size == 0:
+        raise InputError("the file is empty")
+    if status.st_size > MAX_FILE_BYTES:
+        raise InputError(f"the file exceeds the limit of {MAX_FILE_BYTES // 10**9} GB")

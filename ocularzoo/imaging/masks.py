@@ -1,0 +1,116 @@
+"""Read masks into the one multi-label form: HxWxC, a channel per class, which may overlap.
+
+In memory a channel holds 0, 1 or IGNORE. In a file, 255 means "ignore" only if a legend says so.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.legends import Legend, read_labels
+from ocularzoo.imaging.limits import check_file, check_pixel_count
+from ocularzoo.imaging.mask_image import (
+    COLOUR_TOLERANCE,
+    MaskImage,
+    has_patch,
+    name_values,
+    read_mask_image,
+)
+
+_FEWEST_SHADES = 8
+
+
+def read_masks(
+    source: Path | Sequence[Path], classes: Sequence[str], legend: Legend | None = None
+) -> np.ndarray:
+    """Read one file per class, an HxWxC `.npy` file or a label image as HxWxC uint8.
+
+    Without a legend, a label image is read by its classes: one class as a binary mask, `disc`
+    and `cup` from 0/128/255, `artery` and `vein` from colours, and others as 0 for the
+    background and 1 to C.
+
+    Raises:
+        InputError: Naming the file, if it is unreadable or holds a value with no meaning.
+    """
+    if not isinstance(source, Path):
+        channels = [read_binary_mask(path) for path in source]
+        for path, channel in zip(source, channels, strict=True):
+            if channel.shape != channels[0].shape:
+                raise InputError(f"{path}: its size differs from that of {source[0]}")
+        return np.dstack(channels).view(np.uint8)
+    if legend is None and len(classes) == 1:
+        return read_binary_mask(source)[..., None].view(np.uint8)
+    with _naming(source):
+        if source.suffix.lower() == ".npy":
+            return _read_array(source, len(classes)).view(np.uint8)
+        return read_labels(read_mask_image(source), classes, legend)
+
+
+def read_binary_mask(path: Path) -> np.ndarray:
+    """Read 0/1, 0/255, one colour on black, a palette, 1-bit or JPEG as an HxW boolean mask."""
+    with _naming(path):
+        if path.suffix.lower() == ".npy":
+            return _read_array(path, 1)[..., 0]
+        return _foreground(read_mask_image(path))
+
+
+def encode_mask(mask: np.ndarray) -> bytes:
+    """An HxW boolean mask as an 8-bit PNG of 0 and 255."""
+    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255))[1].tobytes()
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        check_file(path)
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _read_array(path: Path, class_count: int) -> np.ndarray:
+    try:
+        array = np.atleast_3d(np.load(path, mmap_mode="r", allow_pickle=False))
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"not a plain NumPy array: {error}") from error
+    if array.ndim != 3 or array.shape[2] != class_count:
+        raise InputError(f"expected the shape HxWx{class_count}, but it is {array.shape}")
+    check_pixel_count(*array.shape[:2])
+    unknown = (array != 0) & (array != (255 if array.max() == 255 else 1))
+    if unknown.any():
+        found = name_values(array[unknown])
+        raise InputError(f"expected 0 and 1, or 0 and 255, but it also holds {found}")
+    return np.asarray(array != 0)
+
+
+def _foreground(image: MaskImage) -> np.ndarray:
+    level = np.maximum.reduce(cv2.split(image.colours))
+    shades = np.flatnonzero(np.bincount(level.ravel()))
+    low, high = int(shades[0]), int(shades[-1])
+    is_colour_map = not image.grey and low > COLOUR_TOLERANCE
+    if is_colour_map and image.indices is not None and image.indices.max() <= 1:
+        return image.indices[..., 0] == 1
+    if high <= 1:
+        return level == 1
+    # A colour may have any brightness; a grey foreground is white.
+    full = 255 if image.grey else high
+    mask = level > full // 2
+    if high > 128 and (image.lossy or len(shades) >= _FEWEST_SHADES):
+        # Compression and resizing leave many shades along edges; a stray label covers an area.
+        clear = not has_patch((level > 0.19 * full) & (level < 0.81 * full))
+    else:
+        off, on = shades <= COLOUR_TOLERANCE, shades >= full - COLOUR_TOLERANCE
+        clear = bool((off | on).all() and off.sum() <= 1)
+        if clear and not image.grey:
+            clear = bool(np.ptp(image.colours[mask], axis=0).max() <= 2 * COLOUR_TOLERANCE)
+    if not clear:
+        raise InputError(
+            "a binary mask holds 0 and 1, 0 and 255, or one colour on black, but this one holds "
+            f"the {name_values(image.colours[level > low] if high > low else image.colours[0])}. "
+            "Give the dataset a legend that says what each value means"
+        )
+    return mask

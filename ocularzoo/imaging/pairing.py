@@ -1,0 +1,80 @@
+"""Match photographs with their masks by name."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.folders import list_files
+
+_NAME_ENDINGS = ("", "_mask", "-mask", "_gt", "_label", "_seg")
+
+
+def pair_masks(images: Path, masks: Path, classes: Sequence[str]) -> dict[Path, Path | list[Path]]:
+    """Map each photograph to its label file, or to one file per class.
+
+    For `images/a/x.jpg` that is `masks/a/x.*` (or `x_mask.*`, `x_gt.*`, `x.jpg.*` ...), or else
+    `masks/<class>/a/x.*` or `masks/a/x_<class>.*` for every class. Letter case does not matter.
+
+    Raises:
+        InputError: Naming the files, if a mask is missing or could belong to two photographs.
+    """
+    for folder in (images, masks):
+        if not folder.is_dir():
+            raise InputError(
+                f"{folder} is not a folder. Expected photographs in {images} and masks of the "
+                f"same names in {masks}"
+            )
+    if images.resolve() == masks.resolve():
+        raise InputError(f"Photographs and masks need separate folders, but both are {images}")
+    by_name: dict[str, list[Path]] = defaultdict(list)
+    for mask in list_files(masks, skip=images.samefile):
+        by_name[_key(mask.relative_to(masks).with_suffix(""))].append(mask)
+    photos = list(list_files(images, skip=masks.samefile))
+    if not photos:
+        raise InputError(f"{images} holds no photographs")
+
+    def find(photo: Path, patterns: Sequence[str]) -> Path | None:
+        relative = photo.relative_to(images)
+        for name in (relative, relative.with_suffix("")):
+            keys = {_key(pattern.replace("*", name.as_posix())) for pattern in patterns}
+            found = sorted(mask for key in keys for mask in by_name.get(key, ()))
+            if len(found) > 1:
+                raise InputError(f"{photo} has several masks: {', '.join(map(str, found))}")
+            if found:
+                return found[0]
+        return None
+
+    pairs: dict[Path, Path | list[Path]] = {}
+    for photo in photos:
+        whole = find(photo, [f"*{ending}" for ending in _NAME_ENDINGS])
+        parts = {
+            name: find(photo, [f"*_{name}", *(f"{name}/*{ending}" for ending in _NAME_ENDINGS)])
+            for name in classes
+        }
+        if whole is None and None in parts.values():
+            lacking = " for " + ", ".join(name for name, part in parts.items() if part is None)
+            lacking = lacking if any(parts.values()) else ""
+            raise InputError(f"{photo} has no mask{lacking} in {masks}")
+        pairs[photo] = whole or [part for part in parts.values() if part]
+    _check_unshared(pairs)
+    return pairs
+
+
+def _key(name: Path | str) -> str:
+    # macOS stores accented letters decomposed.
+    return unicodedata.normalize("NFC", Path(name).as_posix()).casefold()
+
+
+def _check_unshared(pairs: dict[Path, Path | list[Path]]) -> None:
+    first = {
+        photo: masks if isinstance(masks, Path) else masks[0] for photo, masks in pairs.items()
+    }
+    shared, count = Counter(first.values()).most_common(1)[0]
+    if count > 1:
+        owners = [photo for photo, mask in first.items() if mask == shared]
+        raise InputError(
+            f"{shared} could be the mask of {' or '.join(map(str, owners))}. Name each mask "
+            f"after the whole file name, as in {owners[0].name}.png"
+        )

@@ -1,0 +1,103 @@
+"""Read CSV and xlsx tables as people save them, and write CSV that spreadsheets keep as text."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.limits import check_file
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_HEADER_SEARCH_ROWS = 20
+
+
+def read_column(path: Path, headings: Sequence[str]) -> list[str]:
+    """The cells under the first of `headings` that the table has, without blank rows.
+
+    Letter case, spaces and punctuation in headings do not matter, nor do lines above the header.
+
+    Raises:
+        InputError: Naming the table, if it is unreadable, lacks the column or a cell of it.
+    """
+    try:
+        check_file(path)
+        for rows in _readings(path):
+            header = _find_header(rows, headings)
+            if header is not None:
+                return _cells_below(rows, *header)
+        raise InputError(f"no column is headed {' or '.join(map(repr, headings))}")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: the text is not UTF-8; save it as 'CSV UTF-8' or xlsx") from None
+    except (InputError, OSError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def format_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """CSV in which missing values are empty and no text can run as a formula."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    for row in rows:
+        cells = (row.get(column) for column in columns)
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in cells
+        )
+    return text.getvalue()
+
+
+def _readings(path: Path) -> Iterator[list[list[str]]]:
+    """The rows of each sheet, or the rows as each separator would split them."""
+    if path.suffix.lower() == ".xlsx":
+        yield from _sheets(path)
+        return
+    text = path.read_text(encoding="utf-8-sig")
+    # The likeliest first: a table of one column has its heading under any separator.
+    for separator in sorted(",;\t|", key=lambda mark: -text.count(mark, 0, 10_000)):
+        yield list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+
+
+def _sheets(path: Path) -> Iterator[list[list[str]]]:
+    import openpyxl
+
+    try:
+        with path.open("rb") as file:
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
+                rows = sheet.iter_rows(values_only=True)
+                yield [["" if cell is None else str(cell) for cell in row] for row in rows]
+    except (zipfile.BadZipFile, KeyError, ValueError, ParseError) as error:
+        raise InputError(f"the workbook is damaged or is no xlsx file: {error}") from error
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading).casefold()
+
+
+def _find_header(rows: list[list[str]], headings: Sequence[str]) -> tuple[int, int] | None:
+    for row_index, row in enumerate(rows[:_HEADER_SEARCH_ROWS]):
+        cells = [_plain(cell) for cell in row]
+        for heading in headings:
+            if cells.count(_plain(heading)) > 1:
+                raise InputError(f"two columns are headed {heading!r}")
+            if _plain(heading) in cells:
+                return row_index, cells.index(_plain(heading))
+    return None
+
+
+def _cells_below(rows: list[list[str]], header_row: int, column: int) -> list[str]:
+    header = rows[header_row]
+    cells = []
+    for line, row in enumerate(rows[header_row + 1 :], start=header_row + 2):
+        if row == header or not "".join(row).strip():
+            continue
+        if "".join(row[len(header) :]).strip():
+            raise InputError(f"row {line} has more cells than the header; quote its separators")
+        if column >= len(row) or not row[column].strip():
+            raise InputError(f"row {line} has nothing under {header[column].strip()!r}")
+        cells.append(row[column].strip())
+    return cells

@@ -1,0 +1,58 @@
+"""Losses for classes that may overlap.
+
+Logits and targets are BxCxHxW. A target lies in [0, 1], or is IGNORE for that class and pixel.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from mmseg.registry import MODELS
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from ocularzoo.imaging.legends import IGNORE
+
+
+def _known_targets(target: Tensor) -> tuple[Tensor, Tensor]:
+    """The targets with ignored ones zeroed, and 1 where a target counts."""
+    known = (target != IGNORE).float()
+    return target * known, known
+
+
+@MODELS.register_module()
+class MultiLabelBCELoss(nn.Module):
+    """Binary cross-entropy, averaged over the known targets. `pos_weight` has a value per class."""
+
+    loss_name = "loss_bce"
+
+    def __init__(self, loss_weight: float = 1.0, pos_weight: Sequence[float] | None = None) -> None:
+        super().__init__()
+        self.loss_weight = loss_weight
+        self.pos_weight = pos_weight
+
+    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
+        target, known = _known_targets(target)
+        pos_weight = target.new_tensor(self.pos_weight)[:, None, None] if self.pos_weight else None
+        total = F.binary_cross_entropy_with_logits(
+            logits.float(), target, known, reduction="sum", pos_weight=pos_weight
+        )
+        return self.loss_weight * total / known.sum().clamp(min=1)
+
+
+@MODELS.register_module()
+class MultiLabelDiceLoss(nn.Module):
+    """One minus soft Dice, pooled over the batch per class, then averaged over the classes."""
+
+    loss_name = "loss_dice"
+
+    def __init__(self, loss_weight: float = 1.0) -> None:
+        super().__init__()
+        self.loss_weight = loss_weight
+
+    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
+        target, known = _known_targets(target)
+        probability = torch.sigmoid(logits.float()) * known
+        overlap = (probability * target).sum(dim=(0, 2, 3))
+        # With squares the optimum is the target itself, also where that is fractional.
+        size = (probability.square() + target.square()).sum(dim=(0, 2, 3))
+        return self.loss_weight * (1 - (2 * overlap + 1) / (size + 1)).mean()

@@ -1,0 +1,1 @@
+"""Predictors, graph export and runtimes. A warm CPU prediction imports no torch."""

@@ -1,0 +1,53 @@
+"""Run an exported graph with OpenVINO."""
+
+import queue
+import sys
+from types import ModuleType
+
+import numpy as np
+
+from ocularzoo.predict.graph_cache import cached_graph
+from ocularzoo.zoo.entry import Entry
+
+
+def import_openvino() -> ModuleType:
+    """OpenVINO reports its own import over the network, unless this module cannot be found."""
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+    import openvino
+
+    return openvino
+
+
+class CompiledRuntime:
+    """Each calling thread gets its share of the cores."""
+
+    name = "OpenVINO"
+    batch_size = 1
+
+    def __init__(self, entry: Entry, callers: int = 1) -> None:
+        core = import_openvino().Core()
+        try:
+            graph = core.read_model(cached_graph(entry))
+        except RuntimeError:  # the cached file is damaged
+            graph = core.read_model(cached_graph(entry, rebuild=True))
+        graph.reshape([1, *graph.input().partial_shape[1:]])
+        # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
+        options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
+        # Pinned threads would crowd onto the same cores when two commands run.
+        compiled = core.compile_model(graph, "CPU", options | {"ENABLE_CPU_PINNING": False})
+        self._idle_requests: queue.SimpleQueue = queue.SimpleQueue()  # type: ignore[type-arg]
+        for _ in range(callers):
+            self._idle_requests.put(compiled.create_infer_request())
+
+    def __call__(self, canvases: np.ndarray) -> np.ndarray:
+        request = self._idle_requests.get()
+        try:
+            outputs = []
+            for canvas in canvases:
+                # Only asynchronous requests are spread over the streams.
+                request.start_async([canvas[None]])
+                request.wait()
+                outputs.append(request.get_output_tensor().data[0].copy())
+            return np.stack(outputs)
+        finally:
+            self._idle_requests.put(request)

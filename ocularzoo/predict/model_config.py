@@ -1,0 +1,85 @@
+"""Read an entry's model config without letting a stranger's entry run code.
+
+Configs that ship with OcularZoo or an installed plugin are code that the user installed. A folder
+in the user's zoo may have come from anyone, so its config is JSON and names only registered parts.
+"""
+
+import importlib
+import json
+from typing import Any
+
+from mmengine import Config, ConfigDict
+from mmengine.registry import MODELS as ENGINE_MODELS
+from mmseg.registry import MODELS
+
+from ocularzoo.errors import OcularZooError
+from ocularzoo.storage import configs_dir
+from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.trust import trusted_modules, trusted_modules_file
+
+# These fetch starting weights, which the entry's own weights replace anyway.
+_STARTING_WEIGHTS = ("init_cfg", "pretrained", "checkpoint_path")
+
+
+def read_model_config(entry: Entry) -> ConfigDict:
+    path = entry.config_path.resolve()
+    installed = entry.origin != "user" or path.is_relative_to(configs_dir())
+    if installed and path.suffix == ".py":
+        return ConfigDict(_without_starting_weights(Config.fromfile(path).model))
+    if path.suffix != ".json":
+        raise OcularZooError(
+            f"Refused {path}: a config in your own zoo must be JSON, since a Python file could run "
+            "code. `ocularzoo add` writes one."
+        )
+    try:
+        content = json.loads(path.read_bytes())
+        model, modules = _without_starting_weights(content["model"]), content.get("imports", [])
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise OcularZooError(f"{path} is not a model config: {error!r}") from error
+    for module in modules:
+        if not installed and module not in trusted_modules():
+            raise OcularZooError(
+                f"{entry.name} wants to import {module!r}. If you trust that module, add its name "
+                f"as a line to {trusted_modules_file()}"
+            )
+        try:
+            importlib.import_module(module)
+        except ImportError as error:
+            raise OcularZooError(f"{entry.name} needs the module {module!r}: {error}") from error
+    _check_registered(model, entry.name)
+    return ConfigDict(model)
+
+
+def _without_starting_weights(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {
+            key: _without_starting_weights(value)
+            for key, value in node.items()
+            if key not in _STARTING_WEIGHTS
+        }
+    if isinstance(node, list | tuple):
+        return type(node)(map(_without_starting_weights, node))
+    return node
+
+
+def _check_registered(node: Any, name: str) -> None:
+    """mmengine imports whatever name its registries do not hold."""
+    if isinstance(node, list):
+        for child in node:
+            _check_registered(child, name)
+    elif isinstance(node, dict):
+        if node.get("_scope_", "mmseg") != "mmseg":
+            raise OcularZooError(f"Refused {name}: it names the scope {node['_scope_']!r}")
+        if "type" in node and not _is_registered(str(node["type"])):
+            raise OcularZooError(f"Refused {name}: {node['type']!r} is not a registered model part")
+        _check_registered(list(node.values()), name)
+
+
+def _is_registered(part: str) -> bool:
+    scope, _, key = part.rpartition(".")
+    if scope == "mmpretrain":
+        importlib.import_module("mmpretrain.models")
+        return key in ENGINE_MODELS.children[scope].module_dict
+    return scope in ("", "mmseg") and (
+        key in MODELS.module_dict or key in ENGINE_MODELS.module_dict
+    )

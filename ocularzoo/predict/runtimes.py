@@ -1,0 +1,49 @@
+"""What runs a network: a compiled graph on a CPU, PyTorch on a GPU."""
+
+import ctypes
+import sys
+from typing import Literal, Protocol, get_args
+
+import numpy as np
+
+from ocularzoo.errors import OcularZooError
+from ocularzoo.zoo.entry import Entry
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+class Runtime(Protocol):
+    """Several threads may call a runtime at once."""
+
+    name: str
+    batch_size: int
+
+    def __call__(self, canvases: np.ndarray) -> np.ndarray:
+        """BxSxSx3 uint8 RGB to BxCxSxS float32 probabilities."""
+
+
+def load_runtime(entry: Entry, device: Device, callers: int) -> Runtime:
+    if device not in get_args(Device):
+        raise OcularZooError(f"device is {device!r}; choose one of {', '.join(get_args(Device))}")
+    if device != "cpu" and _has_cuda():
+        from ocularzoo.predict.torch_runtime import TorchRuntime
+
+        return TorchRuntime(entry, "cuda")
+    if device == "cuda":
+        raise OcularZooError("PyTorch finds no CUDA device; leave --device out to use the CPU")
+    from ocularzoo.predict.compiled_runtime import CompiledRuntime
+
+    return CompiledRuntime(entry, callers)
+
+
+def _has_cuda() -> bool:
+    """Ask the driver first, which spares machines without a GPU the import of torch."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    if driver.cuInit(0) != 0:
+        return False
+    import torch
+
+    return torch.cuda.is_available()

@@ -1,0 +1,28 @@
+"""Run a network in PyTorch: batched and in half precision on a GPU, as it is on a CPU."""
+
+import threading
+
+import numpy as np
+import torch
+
+from ocularzoo.predict.network import build_network
+from ocularzoo.zoo.entry import Entry
+
+_GPU_BATCH_PIXELS = 2**22
+
+
+class TorchRuntime:
+    """On the CPU this is the reference that the compiled path is tested against."""
+
+    def __init__(self, entry: Entry, device: str) -> None:
+        self._network = build_network(entry).to(device)
+        self._device = device
+        self._on_gpu = device != "cpu"
+        self._turn = threading.Lock()  # one batch at a time bounds the GPU's memory
+        self.name = "PyTorch, GPU, float16" if self._on_gpu else "PyTorch"
+        self.batch_size = min(max(_GPU_BATCH_PIXELS // entry.preprocessing["size"] ** 2, 1), 8)
+
+    def __call__(self, canvases: np.ndarray) -> np.ndarray:
+        half_precision = torch.autocast(self._device, torch.float16, enabled=self._on_gpu)
+        with self._turn, torch.inference_mode(), half_precision:
+            return self._network(torch.from_numpy(canvases).to(self._device)).cpu().numpy()

@@ -1,0 +1,117 @@
+"""Turn a training run into an entry of the user's own zoo."""
+
+import json
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
+from ocularzoo.engine.work_dir import RUN_RECORD, best_checkpoint, latest_checkpoint
+from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.predict.network import build_network
+from ocularzoo.storage import home_folder, sha256_of
+from ocularzoo.zoo.cards import model_card
+from ocularzoo.zoo.entry import METAFILE, METAFILE_FORMAT, Entry, check_name, read_metafile
+from ocularzoo.zoo.index import list_entries
+from ocularzoo.zoo.trust import trust_modules
+from ocularzoo.zoo.weights import WEIGHTS_FILE
+
+# Steps that leave the pixels as PreparePhoto made them.
+_NEUTRAL_STEPS = ("LoadPhoto", "LoadImageFromFile", "LoadMultiLabel", "PackMultiLabelInputs")
+
+
+def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Entry:
+    """Store the run's best weights, its network and its validation scores as `name`.
+
+    The entry is a folder that stands alone, and holds no path or name from the training data.
+    """
+    check_name(name)
+    if any(entry.name.lower() == name.lower() for entry in list_entries()):
+        raise OcularZooError(f"A model named {name!r} exists; choose another name")
+    record = _read_record(work_dir)
+    if checkpoint is None and not record["finished"]:
+        raise OcularZooError(
+            f"The run in {work_dir} has not finished. Continue it with --resume, or choose one of "
+            "its checkpoints with --checkpoint."
+        )
+    checkpoint = checkpoint or best_checkpoint(work_dir) or latest_checkpoint(work_dir)
+    if checkpoint is None:
+        raise OcularZooError(f"{work_dir} holds no checkpoint")
+    content = read_checkpoint(checkpoint)
+    config = record["config"]
+    imports = (config.get("custom_imports") or {}).get("imports") or []
+    imports = [imports] if isinstance(imports, str) else imports
+    imports = [module for module in imports if module.partition(".")[0] != "ocularzoo"]
+
+    zoo = home_folder("zoo")
+    if (zoo / name).exists():
+        raise OcularZooError(f"{zoo / name} exists; choose another name")
+    with tempfile.TemporaryDirectory(prefix=".adding-", dir=zoo) as scratch:
+        folder = Path(scratch, name)
+        folder.mkdir()
+        save_weights(content["state_dict"], folder / WEIGHTS_FILE)
+        network = {"imports": imports, "model": config["model"]}
+        (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
+        row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
+        row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
+        metafile = yaml.safe_dump({"format": METAFILE_FORMAT, "models": [row]}, sort_keys=False)
+        (folder / METAFILE).write_text(metafile, encoding="utf-8")
+        (entry,) = read_metafile(folder / METAFILE, "user")
+        trust_modules(imports)
+        build_network(entry)  # an entry that cannot load is never added
+        (folder / "README.md").write_text(model_card(entry), encoding="utf-8")
+        folder.rename(zoo / name)
+    return read_metafile(zoo / name / METAFILE, "user")[0]
+
+
+def preprocessing_of(config: dict[str, Any]) -> dict[str, Any]:
+    """The settings of the one PreparePhoto with which a config tests."""
+    dataset = (config.get("test_dataloader") or config.get("val_dataloader") or {}).get(
+        "dataset", {}
+    )
+    while dataset and "pipeline" not in dataset:
+        dataset = dataset.get("dataset") or dataset.get("datasets", [{}])[0]
+    steps = [step for step in dataset.get("pipeline", ()) if step["type"] not in _NEUTRAL_STEPS]
+    if [step["type"] for step in steps] != ["PreparePhoto"]:
+        raise OcularZooError(
+            "Prediction could not repeat this run's preprocessing. Between loading and packing, "
+            f"the test pipeline must hold PreparePhoto alone, not {[s['type'] for s in steps]}."
+        )
+    return asdict(Preprocessing(**{key: value for key, value in steps[0].items() if key != "type"}))
+
+
+def _read_record(work_dir: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((work_dir / RUN_RECORD).read_bytes()))
+    except (OSError, ValueError) as error:
+        raise OcularZooError(
+            f"{work_dir} is not the folder of a training run: cannot read its {RUN_RECORD}"
+        ) from error
+
+
+def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[str, Any]:
+    config = record["config"]
+    scores = record["validation"].get(str(step), {})
+    values = {key: round(value, 4) for key, value in scores.items() if key != "best_threshold"}
+    synthetic = record["synthetic_data"]
+    return {
+        "name": name,
+        "task": "segmentation",
+        "status": "synthetic" if synthetic else "trained",
+        "summary": f"Your model of {', '.join(record['classes'])}",
+        "config": "config.json",
+        "classes": record["classes"],
+        "preprocessing": preprocessing_of(config),
+        "threshold": (config["model"].get("test_cfg") or {}).get("threshold", 0.5),
+        "training_data": [{"name": "Generated images" if synthetic else "Your own data"}],
+        "method": (
+            "The validation data also chose the checkpoint, so these figures flatter it a little."
+            if values
+            else "The run had no validation at this checkpoint, so the model is unmeasured."
+        ),
+        "metrics": [{"data": "Validation", "values": values}] if values else [],
+    }

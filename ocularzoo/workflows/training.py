@@ -1,0 +1,113 @@
+"""Train and test a config."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import torch.distributed
+from mmengine import Config
+from mmengine.dist import is_distributed, is_main_process
+from mmengine.registry import RUNNERS
+from mmengine.runner import Runner
+
+import ocularzoo.models  # noqa: F401  (registers the plugins)
+from ocularzoo.errors import OcularZooError
+from ocularzoo.storage import configs_dir, write_atomically
+from ocularzoo.zoo.index import find_entry
+
+_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+
+
+def load_config(
+    name: str,
+    *,
+    work_dir: Path | None = None,
+    data_root: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    launcher: str = "none",
+) -> Config:
+    """Read a config file, a shipped `configs/...` path or the config of a zoo model."""
+    path = _find_config(name)
+    config = Config.fromfile(path)
+    if data_root is not None:
+        datasets = [part for loader in _LOADERS for part in _with_data_root(config.get(loader))]
+        if not datasets:
+            raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
+        for dataset in datasets:
+            dataset["data_root"] = str(data_root)
+    config.merge_from_dict(overrides or {})
+    config.launcher = launcher
+    config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", path.stem))
+    return config
+
+
+def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> Runner:
+    """`resume` is True for the work folder's latest checkpoint, or the path of one."""
+    config.resume = resume or config.get("resume", False)
+    if amp:
+        config.optim_wrapper.type = "AmpOptimWrapper"
+    runner = _build_runner(config)
+    runner.train()
+    _finish(runner)
+    return runner
+
+
+def evaluate(
+    config: Config, checkpoint: str, *, tta: bool = False, show_dir: Path | None = None
+) -> dict[str, float]:
+    """Score a checkpoint file or zoo model on the test data, and write `metrics.json`."""
+    config.load_from = checkpoint
+    config.resume = False
+    if tta:
+        config.merge_from_dict({"model.test_cfg.tta": True})
+    if show_dir is not None:
+        drawing = {"type": "MultiLabelVisualizationHook", "draw": True, "out_dir": str(show_dir)}
+        config.merge_from_dict({"default_hooks.visualization": {"_delete_": True, **drawing}})
+    runner = _build_runner(config)
+    metrics: dict[str, float] = runner.test()
+    if is_main_process():
+        defined = {
+            name: None if math.isnan(value) else float(value) for name, value in metrics.items()
+        }
+        write_atomically(
+            Path(runner.work_dir, "metrics.json"), json.dumps(defined, indent=2) + "\n"
+        )
+    _finish(runner)
+    return metrics
+
+
+def _build_runner(config: Config) -> Runner:
+    config.setdefault("runner_type", "ZooRunner")
+    return RUNNERS.build(config)
+
+
+def _finish(runner: Runner) -> None:
+    runner.visualizer.close()
+    if is_distributed():
+        torch.distributed.barrier()
+        torch.distributed.destroy_process_group()
+
+
+def _find_config(name: str) -> Path:
+    for path in (Path(name), configs_dir().parent / name):
+        if path.is_file():
+            return path
+    if Path(name).suffix or Path(name).name != name:
+        raise OcularZooError(f"The config {name} does not exist")
+    entry = find_entry(name)
+    if entry.origin == "user":
+        raise OcularZooError(f"{name} holds a network but no recipe; give its config file")
+    return entry.config_path
+
+
+def _with_data_root(node: Any) -> Iterator[dict[str, Any]]:
+    """Every dataset below `node` that reads from a folder, however it is wrapped."""
+    if isinstance(node, dict):
+        if "data_root" in node:
+            yield node
+        yield from _with_data_root(list(node.values()))
+    elif isinstance(node, list | tuple):
+        for child in node:
+            yield from _with_data_root(child)

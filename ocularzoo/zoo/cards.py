@@ -1,0 +1,72 @@
+"""Model cards and tables in Markdown, written from the metafiles."""
+
+from collections.abc import Iterable, Sequence
+
+from ocularzoo.zoo.entry import Entry, Score
+
+_STATUS_MEANINGS = {
+    "trained": "weights trained on real data",
+    "synthetic": "weights fit only to try a pipeline; every result is flagged",
+    "recipe": "a config without weights",
+}
+
+
+def model_card(entry: Entry) -> str:
+    facts = [
+        ("Task", entry.task),
+        ("Status", f"`{entry.status}`: {_STATUS_MEANINGS[entry.status]}"),
+        ("Classes", ", ".join(f"`{name}`" for name in entry.classes)),
+        ("Config", f"`{config_label(entry)}`"),
+        (
+            "Preprocessing",
+            ", ".join(f"`{key}={value}`" for key, value in entry.preprocessing.items()),
+        ),
+    ]
+    if entry.weights:
+        facts += [
+            (
+                "Output",
+                f"a probability per class and pixel; masks keep those above {entry.threshold}",
+            ),
+            ("Weights", f"`{entry.weights.source}`"),
+            ("SHA-256", f"`{entry.weights.sha256}`"),
+        ]
+        usage = f"ocularzoo predict {entry.name} PHOTOS --out results"
+    else:
+        usage = f"ocularzoo train {entry.name} --data-root DIR"
+    parts = [f"# {entry.name}", entry.summary, f"```sh\n{usage}\n```", table(("", ""), facts)]
+    if entry.metrics or entry.method:
+        parts += ["## Results", score_table(entry.metrics), entry.method]
+    if entry.training_data:
+        sources = [(source.name, source.credit, source.terms) for source in entry.training_data]
+        parts += ["## Training data", table(("Data", "Credit", "Terms"), sources)]
+    limits = ["For research use. Not a medical device.", *entry.limits]
+    parts += ["## Limits", "\n".join(f"- {limit}" for limit in limits)]
+    return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def config_label(entry: Entry) -> str:
+    if entry.origin == "ocularzoo":
+        return f"configs/{entry.folder.name}/{entry.config}"
+    return entry.config
+
+
+def score_table(scores: Sequence[Score]) -> str:
+    names = list(dict.fromkeys(name for score in scores for name in score.values))
+    rows = [
+        (
+            score.data,
+            score.setting,
+            *(f"{score.values[name]:.4f}" if name in score.values else "" for name in names),
+            f"reported by {score.reported}" if score.reported else "measured",
+        )
+        for score in scores
+    ]
+    return table(("Data", "Setting", *names, "Source"), rows) if rows else ""
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(
+        "| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |" for line in lines
+    )

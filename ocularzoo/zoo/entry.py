@@ -1,0 +1,119 @@
+"""A zoo entry, as a metafile records it."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import yaml
+
+from ocularzoo.errors import OcularZooError
+from ocularzoo.storage import configs_dir
+
+METAFILE = "metafile.yml"
+METAFILE_FORMAT = 1
+PACKAGE_SCHEME = "package:"
+STATUSES = ("trained", "synthetic", "recipe")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
+_CLASS_NAME = re.compile(r"\w[\w -]{0,49}")
+
+Origin = Literal["ocularzoo", "plugin", "user"]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """`source` is `package:FILE`, a URL, `hf://OWNER/REPO[@REVISION]/FILE`, a file or a folder."""
+
+    source: str
+    sha256: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.source, str) or not re.fullmatch("[0-9a-f]{64}", str(self.sha256)):
+            raise ValueError("weights need a source, and a sha256 of 64 lower-case hex digits")
+
+
+@dataclass(frozen=True)
+class DataSource:
+    name: str
+    credit: str = ""
+    terms: str = ""
+
+
+@dataclass(frozen=True)
+class Score:
+    """Figures on one data set. `reported` names the paper, if they are a paper's and not ours."""
+
+    data: str
+    values: dict[str, float]
+    setting: str = ""
+    reported: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model. `folder` holds its metafile, against which relative paths are resolved."""
+
+    name: str
+    task: str
+    status: str
+    config: str
+    classes: list[str]
+    preprocessing: dict[str, Any]
+    folder: Path
+    origin: Origin
+    summary: str = ""
+    threshold: float = 0.5
+    weights: Weights | None = None
+    training_data: list[DataSource] = field(default_factory=list)
+    method: str = ""
+    metrics: list[Score] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_name(self.name)
+        if self.status not in STATUSES:
+            raise ValueError(f"status must be one of {', '.join(STATUSES)}")
+        if (self.weights is None) != (self.status == "recipe"):
+            raise ValueError("a recipe has no weights, and every other entry needs them")
+        # Class names become column and file names.
+        named = isinstance(self.classes, list) and all(map(_CLASS_NAME.fullmatch, self.classes))
+        if not named or not self.classes or len(set(self.classes)) < len(self.classes):
+            raise ValueError("classes must be distinct names of letters, digits, spaces, _ and -")
+        if not 0 < self.threshold < 1:
+            raise ValueError("threshold must lie between 0 and 1")
+        if not isinstance(self.config, str) or not isinstance(self.preprocessing, dict):
+            raise ValueError("config must be a path, and preprocessing a mapping")
+
+    @property
+    def config_path(self) -> Path:
+        if self.config.startswith(PACKAGE_SCHEME):
+            return configs_dir() / self.config.removeprefix(PACKAGE_SCHEME)
+        return self.folder / self.config
+
+
+def check_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise OcularZooError(f"{name!r} cannot name a model: use up to 80 letters, digits, - and _")
+
+
+def read_metafile(path: Path, origin: Origin) -> list[Entry]:
+    """Raises OcularZooError, naming the file and the fault."""
+    try:
+        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        content = yaml.load(path.read_bytes(), loader)
+        if content["format"] != METAFILE_FORMAT:
+            raise ValueError(f"format {content['format']} needs a newer OcularZoo")
+        return [_entry(row, path.parent, origin) for row in content["models"]]
+    except KeyError as error:
+        raise OcularZooError(f"{path} lacks the field {error}") from error
+    except (OSError, yaml.YAMLError, TypeError, ValueError, OcularZooError) as error:
+        raise OcularZooError(f"{path} is not a valid metafile: {error}") from error
+
+
+def _entry(row: dict[str, Any], folder: Path, origin: Origin) -> Entry:
+    fields = dict(row)
+    if fields.get("weights"):
+        fields["weights"] = Weights(**fields["weights"])
+    fields["training_data"] = [DataSource(**source) for source in fields.get("training_data", ())]
+    fields["metrics"] = [Score(**score) for score in fields.get("metrics", ())]
+    return Entry(**fields, folder=folder, origin=origin)

@@ -1,0 +1,60 @@
+import os
+import sys
+
+import pytest
+import skimage.data
+from helpers import QUICKSTART, ROOT, run
+from hypothesis import settings
+
+from ocularzoo.cli import main
+from ocularzoo.imaging.resize import shrink_to
+
+settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("no CUDA device")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment(tmp_path_factory):
+    """One cache for all tests, so that each graph is exported once."""
+    os.environ["OCULARZOO_HOME"] = str(tmp_path_factory.mktemp("home"))
+    os.environ["PYTHON"] = sys.executable
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """An empty cache and zoo."""
+    monkeypatch.setenv("OCULARZOO_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def retina():
+    """The CC0 sample photograph, 600 px square."""
+    return shrink_to(skimage.data.retina(), 600)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process; returns its exit status and all that it printed."""
+
+    def call(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return status, "".join(capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def quickstart_run(tmp_path_factory, _environment):
+    work_dir = tmp_path_factory.mktemp("quickstart")
+    run(sys.executable, ROOT / "tools/train.py", QUICKSTART, "--work-dir", work_dir)
+    return work_dir

@@ -1,0 +1,61 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ocularzoo import InputError
+from ocularzoo.imaging.tables import format_csv, read_column
+
+FILES = ["a.jpg", "患者, 01.png"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'age,file\n1,a.jpg\n2,"患者, 01.png"\n',
+        '\ufefffile,age\r\na.jpg,1\r\n"患者, 01.png",2\r\n',
+        "Age;FILE\n1,5;a.jpg\n2,5;患者, 01.png\n",
+        "age\t File \n\n1\ta.jpg\n\t\n2\t患者, 01.png\n\n",
+        'Study of 2026, site B\n\nage,file\n1,a.jpg\n2,"患者, 01.png"',
+        'file\na.jpg\n"患者, 01.png"\n',
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    (tmp_path / "t.csv").write_bytes(text.encode())
+    assert read_column(tmp_path / "t.csv", ["file"]) == FILES
+
+
+def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet()
+    for row in (["Cohort"], [], ["Age", "File"], [1, FILES[0]], [], [2, FILES[1]]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert read_column(tmp_path / "t.xlsx", ["file"]) == FILES
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("t.csv", b"id,age\n1,2\n", "no column is headed 'file'"),
+        ("t.csv", b"file,File\na,b\n", "two columns"),
+        ("t.csv", b"file,age\na.jpg,1\n,2\n", "row 3 has nothing"),
+        ("t.csv", b"age,file\n1,5,a.jpg\n", "row 2 has more cells"),
+        ("t.csv", "file\né.jpg\n".encode("cp1252"), "not UTF-8"),
+        ("t.xlsx", b"file\na.jpg\n", "no xlsx"),
+    ],
+)
+def test_an_unclear_table_names_the_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        read_column(tmp_path / name, ["file"])
+
+
+@given(st.text('=+-@ \t\r\n",a1', min_size=1))
+def test_written_text_survives_and_never_starts_a_formula(text):
+    _, (cell,) = csv.reader(io.StringIO(format_csv(["c"], [{"c": text}]), newline=""))
+    assert cell.removeprefix("'") == text
+    assert cell[0] not in "=+-@\t\r"

@@ -1,0 +1,58 @@
+"""Every config, shrunk: train a step, predict, save, and reload into the zoo."""
+
+import numpy as np
+import pytest
+import torch
+from helpers import ROOT
+
+from ocularzoo.imaging.photo import read_photo
+from ocularzoo.predict.segmentation import Segmenter
+from ocularzoo.predict.torch_runtime import TorchRuntime
+from ocularzoo.workflows.adding import add_run, preprocessing_of
+from ocularzoo.workflows.training import load_config, train
+from ocularzoo.zoo.index import list_entries
+
+CONFIGS = sorted(ROOT.glob("configs/[!_]*/*.py"))
+SHIPPED = [entry for entry in list_entries() if entry.origin == "ocularzoo"]
+
+
+def shrink(node, data_root):
+    if isinstance(node, list | tuple):
+        for child in node:
+            shrink(child, data_root)
+    elif isinstance(node, dict):
+        tiny = {"patch_px": 32, "batch_size": 2, "count": 2, "data_root": str(data_root)}
+        tiny |= {"num_workers": 0, "persistent_workers": False, "max_iters": 2, "max_epochs": 1}
+        node.update({key: value for key, value in tiny.items() if key in node})
+        if node.get("type") == "PreparePhoto":
+            node["size"] = 64
+        shrink(list(node.values()), data_root)
+
+
+@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, home):
+    config = load_config(str(path), work_dir=tmp_path / "run")
+    shrink(list(config.values()), public_sets)
+    runner = train(config)
+    assert np.isfinite(runner.message_hub.get_scalar("train/loss").current())
+
+    dataset = runner.test_dataloader.dataset
+    packed = dataset[0]
+    with torch.no_grad():
+        batch = {key: [value] for key, value in packed.items()}
+        (expected,) = runner.model.eval().test_step(batch)
+
+    entry = add_run(tmp_path / "run", "reloaded")
+    model = Segmenter(entry, TorchRuntime(entry, "cpu"))
+    result = model.predict(read_photo(expected.img_path).rgb, tta=runner.model.test_cfg.tta)
+    probabilities = np.stack(list(result.probabilities.values()))
+    assert probabilities.std() > 0
+    np.testing.assert_allclose(probabilities, expected.seg_probs.data, atol=1e-5)
+
+
+@pytest.mark.parametrize("entry", SHIPPED, ids=lambda entry: entry.name)
+def test_an_entry_records_what_its_config_does(entry):
+    config = load_config(entry.name)
+    assert entry.preprocessing == preprocessing_of(config.to_dict())
+    assert entry.threshold == config.model.test_cfg.threshold
+    assert len(entry.classes) == config.model.decode_head.num_classes

@@ -1,0 +1,34 @@
+#!/usr/bin/env python
+"""Time one forward pass of each trained model on each CPU runtime, in float32."""
+
+from functools import partial
+
+import numpy as np
+import onnxruntime
+from timing import side_by_side
+
+from ocularzoo.predict.compiled_runtime import CompiledRuntime
+from ocularzoo.predict.graph_cache import cached_graph
+from ocularzoo.predict.torch_runtime import TorchRuntime
+from ocularzoo.zoo.index import list_entries
+
+if __name__ == "__main__":
+    onnxruntime.disable_telemetry_events()
+    session_options = onnxruntime.SessionOptions()
+    # Its idle threads would spin during the others' turns.
+    session_options.add_session_config_entry("session.force_spinning_stop", "1")
+    for entry in list_entries():
+        if entry.status != "trained":
+            continue
+        size = entry.preprocessing["size"]
+        canvas = np.random.default_rng(0).integers(0, 256, (1, size, size, 3), np.uint8)
+        session = onnxruntime.InferenceSession(cached_graph(entry), session_options)
+        seconds = side_by_side(
+            {
+                "PyTorch": partial(TorchRuntime(entry, "cpu"), canvas),
+                "ONNX Runtime": partial(session.run, None, {"canvas": canvas}),
+                "OpenVINO": partial(CompiledRuntime(entry), canvas),
+            },
+            rounds=10,
+        )
+        print(entry.name, ", ".join(f"{name} {s * 1000:.0f} ms" for name, s in seconds.items()))

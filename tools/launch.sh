@@ -1,0 +1,26 @@
+# Shared by the launch scripts, which source it.
+TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+
+# PYTHON if set, else the active environment, else the one that `make` creates.
+if [[ -z ${PYTHON:-} ]]; then
+    PYTHON=python3
+    if [[ -z ${VIRTUAL_ENV:-}${CONDA_PREFIX:-} && -x $TOOLS/../.venv/bin/python ]]; then
+        PYTHON=$TOOLS/../.venv/bin/python
+    fi
+fi
+
+usage() {
+    echo "usage: $0 $1" >&2
+    exit 2
+}
+
+# launch RANKS SCRIPT [ARGUMENTS...]: on GPUs with NCCL, or else on the CPU with gloo.
+launch() {
+    exec "$PYTHON" -m torch.distributed.run \
+        --nnodes="${NNODES:-1}" \
+        --node-rank="${NODE_RANK:-0}" \
+        --master-addr="${MASTER_ADDR:-127.0.0.1}" \
+        --master-port="${PORT:-${MASTER_PORT:-29500}}" \
+        --nproc-per-node="$1" \
+        -- "$TOOLS/$2" "${@:3}" --launcher pytorch
+}
