@@ -34,9 +34,9 @@ test_dataloader = dict(
     dataset=dict(drive, split="test", pipeline=test_pipeline),
 )
 
-# The recipe and the threshold were chosen on DRIVE's `val` split. This run learns from all 20
-# training images, so it has no validation and its last weights are the result.
-model = dict(test_cfg=dict(threshold=0.45))
+# The recipe was chosen in short runs on DRIVE's `val` split. This run learns from all 20 training
+# images, so its last weights are the result. Threshold and sharpening are fixed on training images.
+model = dict(test_cfg=dict(threshold=0.47, sharpen=3))
 val_cfg = val_evaluator = None
 train_cfg = dict(max_iters=36000)
 default_hooks = dict(checkpoint=dict(save_best=None))

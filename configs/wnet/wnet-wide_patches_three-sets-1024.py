@@ -1,11 +1,13 @@
-# A wider, deeper W-Net for any camera, on DRIVE, CHASE-DB1 and HRF.
+# The first stage of `vessels`: a wider, deeper W-Net on DRIVE, CHASE-DB1 and HRF.
 _base_ = [
     "../_base_/models/wnet.py",
     "../_base_/schedules/muon_linear.py",
     "../_base_/default_runtime.py",
 ]
 
-model = dict(backbone=dict(widths=(16, 32, 48, 64), stride=2))
+model = dict(
+    backbone=dict(widths=(16, 32, 48, 64), stride=2), test_cfg=dict(threshold=0.42, sharpen=1.5)
+)
 
 prepare = dict(type="PreparePhoto", size=1024, enhance="contrast")
 train_pipeline = [

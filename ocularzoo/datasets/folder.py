@@ -22,8 +22,8 @@ class FolderDataset(MultiLabelDataset):
 
     def __init__(
         self,
-        data_root: str,
         classes: Sequence[str],
+        data_root: str = "",
         images: str = "images",
         masks: str = "masks",
         legend: Legend | None = None,

@@ -1,14 +1,68 @@
-"""Reasons to doubt that a picture is what a model was trained on."""
+"""Reasons to doubt that a picture is what a model was trained on.
 
+The limits lie between the values of public fundus photographs from eight sources and those of
+outer eyes and everyday pictures. They catch the wrong kind of picture; they do not grade quality.
+"""
+
+import cv2
 import numpy as np
 
 from ocularzoo.imaging.fov import FieldOfView
 from ocularzoo.imaging.preprocess import Placement
+from ocularzoo.imaging.resize import resize
+
+_THUMBNAIL_PX = 64
 
 
 def photo_doubts(rgb: np.ndarray, fov: FieldOfView, *, fundus: bool) -> list[str]:
+    """Doubts from the colours of an HxWx3 uint8 photograph."""
+    box = fov.box
+    step = max(min(box.width, box.height) // (4 * _THUMBNAIL_PX), 1)
+    sample = np.ascontiguousarray(rgb[box.slices][::step, ::step])
+    thumbnail = resize(sample, _THUMBNAIL_PX, _THUMBNAIL_PX).astype(np.float32)
+    inside = fov.mask(box, thumbnail.shape).view(np.uint8)
+    inside = cv2.erode(inside, np.ones((9, 9), np.uint8), borderValue=(0,)).view(bool)
+    pixels = thumbnail[inside]
+    if len(pixels) == 0 or np.ptp(pixels, axis=0).max() < 3:
+        return ["the picture is blank"]
+    if not fundus:
+        return []
+    if np.median(np.ptp(pixels, axis=1)) < 2:
+        return ["the picture is greyscale, but the model is for colour fundus photographs"]
+    red, green, blue = pixels.T + 1
+    # A round field is itself a sign of a fundus camera, so it earns some slack.
+    most_blue, darkest = (0.9, 0.35) if _is_round(fov) else (0.6, 0.25)
+    if np.median(blue / red) > most_blue or np.median(green / red) > 1.25:
+        return ["the colours are not those of a fundus photograph"]
+    if _darkest_detail(thumbnail[..., 0], inside) > darkest:
+        return ["the picture has dark shapes unlike a fundus photograph"]
     return []
 
 
 def vessel_doubts(probability: np.ndarray, placement: Placement) -> list[str]:
+    """Doubts from a canvas of vessel probabilities: a retina's vessels form long trees."""
+    content = probability[placement.target.slices]
+    inside = placement.fov.mask(placement.fov.box, content.shape)
+    mask = (content > 0.4) & inside
+    parts = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
+    extent = np.hypot(parts[:, cv2.CC_STAT_WIDTH], parts[:, cv2.CC_STAT_HEIGHT])
+    in_trees = parts[extent > placement.canvas_px / 4, cv2.CC_STAT_AREA].sum()
+    if in_trees < max(0.015 * np.count_nonzero(inside), 0.55 * np.count_nonzero(mask)):
+        return ["hardly any vessel tree is visible: a very poor photograph, or not a fundus"]
     return []
+
+
+def _is_round(fov: FieldOfView) -> bool:
+    outline = fov.outline.astype(np.float32)
+    _, radius = cv2.minEnclosingCircle(outline)
+    return cv2.contourArea(outline) > 0.78 * np.pi * radius**2
+
+
+def _darkest_detail(red: np.ndarray, inside: np.ndarray) -> float:
+    """How far the darkest hundredth lies below its surroundings, as a log ratio.
+
+    A retina is nearly featureless in red, where a pupil, lashes or fur are not.
+    """
+    level, weight = np.log(red + 8), inside.astype(np.float32)
+    total, coverage = (cv2.GaussianBlur(array, (0, 0), 3) for array in (level * weight, weight))
+    return float(np.percentile(total[inside] / coverage[inside] - level[inside], 99))

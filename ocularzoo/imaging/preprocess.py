@@ -11,7 +11,7 @@ from ocularzoo.imaging.enhance import MID_GREY, normalise_contrast, unsharp_mask
 from ocularzoo.imaging.fov import Box, FieldOfView, find_field_of_view
 from ocularzoo.imaging.resize import resize
 
-Enhancement = Literal["none", "usm", "usm_in_fov", "contrast"]
+Enhancement = Literal["none", "usm", "contrast"]
 MAX_SIZE_PX = 8192
 _SIGMA_PER_PX = 10 / 512
 
@@ -29,6 +29,13 @@ class Placement:
         canvas = np.full((self.canvas_px, self.canvas_px, *content.shape[2:]), fill, content.dtype)
         canvas[self.target.slices] = content
         return canvas
+
+    def in_view(self, point: np.ndarray) -> bool:
+        """Whether (x, y) on the canvas lies in the field of view."""
+        box, target = self.fov.box, self.target
+        scale = box.width / target.width
+        x, y = (point - (target.left, target.top)) * scale + (box.left, box.top)
+        return cv2.pointPolygonTest(self.fov.outline.astype(np.float32), (x, y), False) >= 0
 
     def restore(self, probability: np.ndarray, threshold: float | None = None) -> np.ndarray:
         """Map one class's probabilities from the canvas to the photograph; 0 outside the field.
@@ -50,8 +57,8 @@ class Preprocessing:
     Attributes:
         size: Side of the square canvas in pixels. The aspect ratio is kept.
         fundus: Crop to the field of view, and expect a colour fundus photograph.
-        enhance: `usm` is W-Net+'s unsharp mask, `usm_in_fov` the same without the halo at the
-            rim, and `contrast` also evens out exposure. Sigma is 10 px at a size of 512.
+        enhance: `usm` is W-Net+'s unsharp mask, and `contrast` also evens out exposure and
+            has no halo at the rim. Sigma is 10 px at a size of 512.
     """
 
     size: int
@@ -80,6 +87,5 @@ class Preprocessing:
         if self.enhance == "usm":
             content = unsharp_mask(content, sigma_px)
         else:
-            enhance = unsharp_mask if self.enhance == "usm_in_fov" else normalise_contrast
-            content = enhance(content, sigma_px, fov.mask(box, content.shape))
+            content = normalise_contrast(content, sigma_px, fov.mask(box, content.shape))
         return placement.onto_canvas(content, MID_GREY), placement

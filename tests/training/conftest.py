@@ -9,7 +9,11 @@ def public_sets(tmp_path_factory):
     """Drawings under the file names of DRIVE, CHASE-DB1 and HRF, and in a user's folders."""
     root = tmp_path_factory.mktemp("data")
     names = [
-        (f"DRIVE/{half}/images/{n:02}_{half}.tif", f"DRIVE/{half}/1st_manual/{n:02}_manual1.gif", f"DRIVE/{half}/mask/{n:02}_{half}_mask.gif")
+        (
+            f"DRIVE/{half}/images/{n:02}_{half}.tif",
+            f"DRIVE/{half}/1st_manual/{n:02}_manual1.gif",
+            f"DRIVE/{half}/mask/{n:02}_{half}_mask.gif",
+        )
         for half, numbers in (("test", range(1, 21)), ("training", range(21, 41)))
         for n in numbers
     ]

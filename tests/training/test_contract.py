@@ -24,6 +24,10 @@ def shrink(node, data_root):
         tiny = {"patch_px": 32, "batch_size": 2, "count": 2, "data_root": str(data_root)}
         tiny |= {"num_workers": 0, "persistent_workers": False, "max_iters": 2, "max_epochs": 1}
         node.update({key: value for key, value in tiny.items() if key in node})
+        if node.get("type") == "FolderDataset" and "data_root" not in node:
+            node.update(
+                images=str(data_root / "train/images"), masks=str(data_root / "train/masks")
+            )
         if node.get("type") == "PreparePhoto":
             node["size"] = 64
         shrink(list(node.values()), data_root)
@@ -33,6 +37,8 @@ def shrink(node, data_root):
 def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, home):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
+    if config.load_from not in [entry.name for entry in SHIPPED]:
+        config.load_from = None  # an earlier stage, which the user trains first
     runner = train(config)
     assert np.isfinite(runner.message_hub.get_scalar("train/loss").current())
 

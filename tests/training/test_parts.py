@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 import scipy.stats
 import torch
+from mmengine import DefaultScope
 from mmseg.registry import MODELS
 
 from ocularzoo.engine import ConvMuon
 from ocularzoo.evaluation import MultiLabelMetric
 from ocularzoo.imaging.legends import IGNORE
-from ocularzoo.models import MultiLabelBCELoss, MultiLabelDiceLoss, WNet
+from ocularzoo.models import MultiLabelBCELoss, MultiLabelDiceLoss, MultiLabelSegmentor, WNet
 
 
 def parameter_count(module):
@@ -34,6 +35,19 @@ def test_wnet_has_the_papers_size(options, count):
 def test_wnet_takes_any_size(stride):
     outputs = WNet(num_classes=2, stride=stride)(torch.zeros(2, 3, 37, 50))
     assert [tuple(logits.shape) for logits in outputs] == [(2, 2, 37, 50)] * 2
+
+
+def test_sharpening_lifts_a_thin_line_and_leaves_flat_areas():
+    network = {
+        "backbone": {"type": "WNet"},
+        "decode_head": {"type": "LogitsHead", "num_classes": 1},
+    }
+    with DefaultScope.overwrite_default_scope("mmseg"):
+        model = MultiLabelSegmentor(test_cfg={"sharpen": 2}, **network)
+    model.extract_feat = lambda logits: [logits]
+    line = torch.tensor([-2.0, -2, 0, -2, -2]).expand(1, 1, 4, 5)
+    expected = torch.tensor([-2.0, -3, 2, -3, -2]).expand_as(line)
+    torch.testing.assert_close(model.probabilities(line), expected.sigmoid())
 
 
 def test_losses_by_hand():

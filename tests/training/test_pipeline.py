@@ -45,7 +45,7 @@ def test_overlap_survives_mmsegs_own_transforms(tmp_path, classes):
         {"type": "RandomCrop", "crop_size": (100, 150)},
         {"type": "Pad", "size": (160, 128)},
     ]
-    packed = FolderDataset(tmp_path, classes, pipeline=LOAD + stock + PACK)[0]
+    packed = FolderDataset(classes, tmp_path, pipeline=LOAD + stock + PACK)[0]
     labels = packed["data_samples"].gt_sem_seg.data.numpy()
     assert labels.shape == (len(classes), 128, 160)
     assert (labels[:, 100:] == IGNORE).all()
@@ -82,7 +82,7 @@ def test_an_exif_photograph_meets_its_mask_upright(tmp_path, turns):
     rgb, masks = two_squares()
     save_turned(tmp_path / "images/x.jpg", rgb)
     save(tmp_path / "masks/x.png", np.rot90(masks[..., 0], turns))
-    sample = FolderDataset(tmp_path, ["a"], pipeline=LOAD)[0]
+    sample = FolderDataset(["a"], tmp_path, pipeline=LOAD)[0]
     assert np.array_equal(sample["gt_seg_map"][..., 0], masks[..., 0])
     assert dice(sample["img"][..., 2] > 127, masks[..., 0] == 1) > 0.97
 
@@ -92,7 +92,7 @@ def test_a_mask_of_another_size_names_both_files(tmp_path):
     save(tmp_path / "images/x.jpg", rgb)
     save(tmp_path / "masks/x.png", masks[:50, :, 0])
     with pytest.raises(InputError, match=r"x\.png: the mask is 90 x 50, but .*x\.jpg is 90 x 60"):
-        FolderDataset(tmp_path, ["a"], pipeline=LOAD)[0]
+        FolderDataset(["a"], tmp_path, pipeline=LOAD)[0]
 
 
 @pytest.mark.parametrize(

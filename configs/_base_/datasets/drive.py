@@ -2,7 +2,7 @@
 prepare = dict(type="PreparePhoto", size=512, enhance="usm")
 train_pipeline = [
     dict(type="LoadPhoto"),
-    dict(type="LoadMultiLabel"),
+    dict(type="LoadMultiLabel", only_fov=False),
     dict(type="mmpretrain.ColorJitter", brightness=0.25, contrast=0.25, saturation=0.25, hue=0.01),
     prepare,
     dict(

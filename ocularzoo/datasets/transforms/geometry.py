@@ -10,6 +10,7 @@ from mmseg.registry import TRANSFORMS
 
 from ocularzoo.datasets.transforms.resampling import resample_labels
 from ocularzoo.imaging.legends import IGNORE
+from ocularzoo.imaging.preprocess import Placement
 
 _FLAGS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 _CENTRE_ATTEMPTS = 20
@@ -20,7 +21,7 @@ class RandomWarp(BaseTransform):
     """Rotates, zooms, shifts and mirrors; with `patch_px`, cuts a patch at the same time.
 
     Args:
-        patch_px: Side of a patch around a random labelled pixel. None keeps the whole image.
+        patch_px: Side of a patch around a labelled pixel in view. None keeps the whole image.
         degrees: The largest rotation either way.
         zoom: Range of the magnification, drawn evenly in its logarithm.
         shift: The largest shift either way, as a share of the image's size.
@@ -50,7 +51,7 @@ class RandomWarp(BaseTransform):
             centre = (np.array(size) - 1) / 2 + np.random.uniform(-1, 1, 2) * self.shift * size
         else:
             size = (self.patch_px, self.patch_px)
-            centre = _labelled_point(results["gt_seg_map"])
+            centre = _point_of_interest(results["gt_seg_map"], results.get("placement"))
         linear = self._random_linear_map()
         # Only the pixels under the result are touched, which makes a small patch cheap.
         reach = np.abs(linear) @ size / 2 + 2
@@ -77,8 +78,9 @@ class RandomWarp(BaseTransform):
         return np.array([[side * cos, -sin], [side * sin, cos]])
 
 
-def _labelled_point(labels: np.ndarray) -> np.ndarray:
-    points = np.random.random((_CENTRE_ATTEMPTS, 2)) * labels.shape[1::-1]
-    columns, rows = points.astype(int).T
-    labelled = (labels[rows, columns] != IGNORE).reshape(_CENTRE_ATTEMPTS, -1).any(axis=1)
-    return points[labelled.argmax()]
+def _point_of_interest(labels: np.ndarray, placement: Placement | None) -> np.ndarray:
+    for point in np.random.random((_CENTRE_ATTEMPTS, 2)) * labels.shape[1::-1]:
+        labelled = np.any(labels[int(point[1]), int(point[0])] != IGNORE)
+        if labelled and (placement is None or placement.in_view(point)):
+            break
+    return point

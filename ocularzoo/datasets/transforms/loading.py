@@ -35,14 +35,20 @@ class LoadMultiLabel(BaseTransform):
     """Adds `gt_seg_map`, HxWxC uint8 of 0, 1 and IGNORE, at the photograph's size.
 
     mmseg's own flip, resize, crop and pad carry it along.
+
+    Args:
+        only_fov: Ignore what lies outside a public set's field-of-view mask, as its scores do.
     """
+
+    def __init__(self, only_fov: bool = True) -> None:
+        self.only_fov = only_fov
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         paths = results["seg_map_path"]
         source = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
         labels = read_masks(source, results["classes"], results.get("legend"))
         labels = _fitted(labels, paths, results)
-        if fov_path := results.get("fov_path"):
+        if self.only_fov and (fov_path := results.get("fov_path")):
             labels[~_fitted(read_binary_mask(Path(fov_path)), fov_path, results)] = IGNORE
         results["gt_seg_map"] = labels
         results.setdefault("seg_fields", []).append("gt_seg_map")

@@ -22,12 +22,14 @@ from ocularzoo.imaging.resize import resize
 class MultiLabelSegmentor(EncoderDecoder):
     """Segments overlapping classes with any backbone, and any head that returns logits.
 
-    `test_cfg` takes mmseg's `mode`, and also `threshold` (0.5) and `tta` (average four flips).
+    `test_cfg` takes mmseg's `mode`, and also `threshold` (0.5), `tta` (average four flips) and
+    `sharpen` (0), the strength of an unsharp mask on the logits. Masks are resampled on their way
+    into training and out of prediction, which fades lines a pixel wide; sharpening undoes that.
     A prediction holds `seg_probs` and `pred_sem_seg`, both CxHxW at the photograph's size.
     """
 
     def __init__(self, test_cfg: dict[str, Any] | None = None, **options: Any) -> None:
-        defaults = {"mode": "whole", "threshold": 0.5, "tta": False}
+        defaults = {"mode": "whole", "threshold": 0.5, "tta": False, "sharpen": 0}
         super().__init__(test_cfg=ConfigDict(defaults | dict(test_cfg or {})), **options)
 
     def loss(self, inputs: Tensor, data_samples: Sequence[SegDataSample]) -> dict[str, Tensor]:
@@ -53,7 +55,10 @@ class MultiLabelSegmentor(EncoderDecoder):
 
     def probabilities(self, inputs: Tensor) -> Tensor:
         """Normalised Bx3xHxW images to BxCxHxW probabilities, in one pass."""
-        return self.inference(inputs, [{"ori_shape": None}]).float().sigmoid()
+        logits = self.inference(inputs, [{"ori_shape": None}]).float()
+        if self.test_cfg.sharpen:
+            logits = logits + self.test_cfg.sharpen * (logits - _blur(logits))
+        return logits.sigmoid()
 
     def predict(
         self, inputs: Tensor, data_samples: Sequence[SegDataSample] | None = None
@@ -76,6 +81,12 @@ class MultiLabelSegmentor(EncoderDecoder):
 
 def _as_list(modules: nn.Module) -> list[Any]:
     return list(modules) if isinstance(modules, nn.ModuleList) else [modules]
+
+
+def _blur(maps: Tensor) -> Tensor:
+    """The 3x3 binomial filter, as two 2x2 means."""
+    padded = F.pad(maps, (1, 1, 1, 1), mode="replicate")
+    return F.avg_pool2d(F.avg_pool2d(padded, 2, stride=1), 2, stride=1)
 
 
 def _restore(probabilities: np.ndarray, meta: dict[str, Any]) -> np.ndarray:
