@@ -1,10 +1,10 @@
 # Shared by the launch scripts, which source it.
 TOOLS=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
-# PYTHON if set, else the active environment, else the one that `make` creates.
+# PYTHON if set, else the active environment if it has OcularZoo, else the one that `make` creates.
 if [[ -z ${PYTHON:-} ]]; then
     PYTHON=python3
-    if [[ -z ${VIRTUAL_ENV:-}${CONDA_PREFIX:-} && -x $TOOLS/../.venv/bin/python ]]; then
+    if ! python3 -I -c "import ocularzoo" 2>/dev/null && [[ -x $TOOLS/../.venv/bin/python ]]; then
         PYTHON=$TOOLS/../.venv/bin/python
     fi
 fi

@@ -10,6 +10,8 @@ GPUS_PER_NODE=${GPUS_PER_NODE:-$((GPUS < 4 ? GPUS : 4))}
 request=(--partition="$1" --job-name="$2" --ntasks="$GPUS" --cpus-per-task="${CPUS_PER_TASK:-5}")
 if ((GPUS_PER_NODE > 0)); then
     request+=(--gres="gpu:$GPUS_PER_NODE" --ntasks-per-node="$GPUS_PER_NODE")
+else
+    export CUDA_VISIBLE_DEVICES=
 fi
 # SRUN_ARGS is split into words on purpose.
 exec srun "${request[@]}" --kill-on-bad-exit=1 ${SRUN_ARGS:-} \

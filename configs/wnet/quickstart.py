@@ -31,5 +31,5 @@ test_dataloader = dict(val_dataloader, dataset=dict(val_dataloader["dataset"], f
 
 train_cfg = dict(type="IterBasedTrainLoop", max_iters=200, val_interval=25)
 optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="ConvMuon", lr=1e-2))
-param_scheduler = dict(type="PolyLR", power=1, by_epoch=False)
+param_scheduler = dict(type="PolyLR", power=1, eta_min=1e-3, end=200, by_epoch=False)
 default_hooks = dict(logger=dict(interval=25), checkpoint=dict(interval=25))

@@ -63,6 +63,7 @@ def _load_config(options: argparse.Namespace) -> Any:
         data_root=options.data_root,
         overrides=parsed.overrides,
         launcher=options.launcher,
+        checkpoint=getattr(options, "checkpoint", None),
     )
 
 

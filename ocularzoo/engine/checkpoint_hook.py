@@ -7,6 +7,8 @@ from mmengine.hooks import CheckpointHook
 from mmengine.registry import HOOKS
 from mmengine.runner import Runner
 
+from ocularzoo.engine.checkpoint import drop_log_history
+
 
 class _LateRemoval:
     """A file backend whose removals wait for `flush`."""
@@ -40,11 +42,16 @@ class SafeCheckpointHook(CheckpointHook):
                 if key.startswith("best_ckpt"):
                     here = Path(runner.work_dir, Path(path).name).with_suffix(".pth")
                     runner.message_hub.update_info(key, str(here))
+                    if not here.is_file():  # a score without its checkpoint would block the next
+                        runner.message_hub.pop_info(key.replace("best_ckpt", "best_score"))
         super().before_train(runner)
         self.file_backend = _LateRemoval(self.file_backend)
         if runner.iter > 0:
             # With this set, a new best score is also recorded in the checkpoint to resume from.
             self.last_ckpt = runner.message_hub.get_info("last_ckpt")
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        drop_log_history(checkpoint)
 
     def after_train_iter(self, runner: Runner, *args: Any, **options: Any) -> None:
         super().after_train_iter(runner, *args, **options)

@@ -7,20 +7,20 @@ from typing import Any
 
 import torch
 from mmengine.dist import barrier, is_main_process, master_only
-from mmengine.hooks import Hook
 from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
 from mmengine.registry import RUNNERS
-from mmengine.runner import CheckpointLoader, EpochBasedTrainLoop, Runner
+from mmengine.runner import CheckpointLoader, Runner
 from torch import nn
 
-from ocularzoo.engine.checkpoint import drop_log_history, load_weights, read_checkpoint
+from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.distributed import ShareBuffersHook, start_ranks
+from ocularzoo.engine.pretrained import RequirePretrainedHook
+from ocularzoo.engine.resuming import CatchUpValidationHook, resume_from, resume_point
 from ocularzoo.engine.run_record import RunRecordHook
 from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
 from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
-from ocularzoo.errors import WeightsError
 from ocularzoo.storage import atomic_path, exclusive_folder
-from ocularzoo.zoo.index import find_entry
+from ocularzoo.zoo.index import find_entry, is_zoo_name
 from ocularzoo.zoo.weights import fetch_weights
 
 
@@ -55,9 +55,14 @@ class ZooRunner(Runner):
         if isinstance(checkpoint, dict) and checkpoint["type"] == "CheckpointHook":
             hooks["checkpoint"] = {**checkpoint, "type": "SafeCheckpointHook"}
         super().register_default_hooks(hooks)
-        for hook in (ShareBuffersHook(), SeedEachStepHook(), RunRecordHook()):
+        for hook in (
+            ShareBuffersHook(),
+            SeedEachStepHook(),
+            RequirePretrainedHook(),
+            RunRecordHook(),
+        ):
             self.register_hook(hook)
-        self.register_hook(_FinishCheckpointsHook(), priority="LOWEST")
+        self.register_hook(CatchUpValidationHook(), priority="LOWEST")
 
     def build_train_loop(self, loop: Any) -> Any:
         if isinstance(self._train_dataloader, dict):
@@ -82,26 +87,25 @@ class ZooRunner(Runner):
     def load_or_resume(self) -> None:
         if self._has_loaded:
             return
+        work_dir = Path(self.work_dir)
         training = self.optim_wrapper is not None and not isinstance(self.optim_wrapper, dict)
-        if training and self._resume and (checkpoint := self._resume_point()):
-            self.resume(str(checkpoint))
-            return
-        if self._load_from is not None:
+        latest = latest_checkpoint(work_dir)
+        start = (
+            resume_point(work_dir, self._resume, self._load_from)
+            if training and self._resume
+            else None
+        )
+        continues = bool(start and latest and start.samefile(latest))
+        if start is not None:
+            resume_from(self, start)
+        elif self._load_from is not None:
             self.load_checkpoint(self._load_from)
         barrier()
-        if training and is_main_process() and (moved := set_aside_earlier_run(Path(self.work_dir))):
-            self.logger.warning(f"Starting afresh; the earlier checkpoints are now in {moved}")
-
-    def _resume_point(self) -> Path | None:
-        """mmengine resumes from `load_from`, which would restart a fine-tuning run each time."""
-        if isinstance(self._resume, str):
-            if "optimizer" not in read_checkpoint(self._resume):
-                raise WeightsError(f"{self._resume} has no optimiser state; use it as load_from")
-            return Path(self._resume)
-        work_dir = Path(self.work_dir)
-        latest, start = latest_checkpoint(work_dir), Path(self._load_from or "")
-        eligible = start.is_file() and (latest is None or start.parent.samefile(work_dir))
-        return start if eligible and "optimizer" in read_checkpoint(start) else latest
+        if training and not continues and is_main_process():
+            moved = set_aside_earlier_run(work_dir, keep=start)
+            if moved:
+                self.logger.warning(f"The earlier run's checkpoints are now in {moved}")
+        barrier()
 
     def load_checkpoint(self, filename: str, map_location: Any = "cpu", **_: Any) -> dict[str, Any]:
         if "://" in filename:
@@ -109,9 +113,7 @@ class ZooRunner(Runner):
             checkpoint = checkpoint if "state_dict" in checkpoint else {"state_dict": checkpoint}
             checkpoint.get("meta", {}).pop("config", None)
         else:
-            path = Path(filename)
-            is_zoo_name = not path.is_file() and path.name == filename and not path.suffix
-            path = fetch_weights(find_entry(filename)) if is_zoo_name else path
+            path = fetch_weights(find_entry(filename)) if is_zoo_name(filename) else filename
             checkpoint = read_checkpoint(path, map_location)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
         model = self.model.module if is_model_wrapper(self.model) else self.model
@@ -126,20 +128,3 @@ class ZooRunner(Runner):
             super().save_checkpoint(out_dir, partial.name, *args, **options)
             with partial.open("rb+") as file:
                 os.fsync(file.fileno())
-
-
-class _FinishCheckpointsHook(Hook):
-    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
-        drop_log_history(checkpoint)
-
-    def before_train(self, runner: Runner) -> None:
-        """A checkpoint is saved just before validation, so a kill can fall between the two."""
-        loop = runner.train_loop
-        by_epoch = isinstance(loop, EpochBasedTrainLoop)
-        step, last = (
-            (runner.epoch, runner.max_epochs) if by_epoch else (runner.iter, runner.max_iters)
-        )
-        due = step >= max(loop.val_begin, 1) and (step % loop.val_interval == 0 or step == last)
-        done = str(runner.iter) in runner.message_hub.get_info("scores_by_step", {})
-        if due and not done and runner.val_loop is not None:
-            runner.val_loop.run()

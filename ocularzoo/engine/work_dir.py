@@ -1,6 +1,7 @@
 """The checkpoints in a run's folder."""
 
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -25,13 +26,15 @@ def best_checkpoint(work_dir: Path) -> Path | None:
     return _highest_step(list(work_dir.glob("best_*.pth")))
 
 
-def set_aside_earlier_run(work_dir: Path) -> Path | None:
-    """Move checkpoints that a new run would overwrite into a folder of their own."""
+def set_aside_earlier_run(work_dir: Path, keep: Path | None = None) -> Path | None:
+    """Move checkpoints that a new run would overwrite into a folder; `keep` stays as well."""
     if not any(work_dir.glob("*.pth")):
         return None
     earlier = Path(tempfile.mkdtemp(prefix="earlier_run_", dir=work_dir))
     for path in [work_dir / _POINTER, work_dir / RUN_RECORD, *work_dir.glob("*.pth")]:
-        if path.exists():
+        if keep is not None and path.resolve() == keep.resolve():
+            shutil.copy(path, earlier)
+        elif path.exists():
             path.rename(earlier / path.name)
     return earlier
 

@@ -8,6 +8,7 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmseg.registry import METRICS
 
+from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.legends import IGNORE
 
 _BINS = 4096
@@ -29,7 +30,8 @@ class MultiLabelMetric(BaseMetric):
     default_prefix = ""
 
     def __init__(self, suggest_threshold: bool = False, **options: Any) -> None:
-        super().__init__(**options)
+        # "gpu" gathers through the process group, gloo too; "cpu" needs a shared current folder.
+        super().__init__(**{"collect_device": "gpu", **options})
         self.suggest_threshold = suggest_threshold
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
@@ -39,7 +41,7 @@ class MultiLabelMetric(BaseMetric):
                 for key in ("gt_sem_seg", "pred_sem_seg", "seg_probs")
             )
             if truth.shape != predicted.shape:
-                raise ValueError(
+                raise OcularZooError(
                     f"The masks are {truth.shape} but the prediction is {predicted.shape}. A test "
                     "pipeline loads the masks after resizing, and has the model's classes."
                 )

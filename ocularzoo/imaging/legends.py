@@ -7,13 +7,20 @@ import cv2
 import numpy as np
 
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.mask_image import COLOUR_TOLERANCE, MaskImage, has_patch, name_values
+from ocularzoo.imaging.mask_image import (
+    COLOUR_TOLERANCE,
+    MaskImage,
+    corners,
+    has_patch,
+    name_values,
+)
 
 IGNORE = 255
 
 # Pairs of a grey value, palette index or (R, G, B), and the classes that it stands for.
 Legend = Sequence[tuple[int | Sequence[int], Sequence[str] | Literal["ignore"]]]
 
+_ADVICE = "Give the dataset a legend that says what each value means"
 _ARTERY_VEIN: Legend = (
     ((0, 0, 0), ()),
     ((255, 0, 0), ("artery",)),
@@ -28,9 +35,16 @@ def read_labels(image: MaskImage, classes: Sequence[str], legend: Legend | None)
     """HxWxC uint8 of 0, 1 and IGNORE. Without a legend, the usual one for these classes."""
     if legend is None and set(classes) == {"artery", "vein"} and not image.grey:
         # The public sets hold stray shades of these colours.
-        pure = np.where(image.colours > 127, 255, 0).astype(np.uint8)
+        pure = np.where(image.colours > image.colours.max() // 2, 255, 0).astype(np.uint8)
+        if corners(pure).all():
+            raise InputError(f"white means uncertain, but here it is the background. {_ADVICE}")
         return _apply_legend(MaskImage(pure, None, image.lossy), classes, _ARTERY_VEIN)
-    return _apply_legend(image, classes, legend or _usual_legend(image, classes))
+    labels = _apply_legend(image, classes, legend or _usual_legend(image, classes))
+    if legend is None and set(classes) == {"disc", "cup"}:
+        disc, cup = (labels[..., classes.index(name)] for name in ("disc", "cup"))
+        if cup.any() and np.array_equal(disc, cup):
+            raise InputError(f"the mask has no rim (128), so it marks only one class. {_ADVICE}")
+    return labels
 
 
 def _usual_legend(image: MaskImage, classes: Sequence[str]) -> Legend:
@@ -39,9 +53,7 @@ def _usual_legend(image: MaskImage, classes: Sequence[str]) -> Legend:
         if grey.max() <= 2 or (image.indices is not None and not image.grey):
             return ((0, ()), (1, ("disc",)), (2, ("disc", "cup")))
         # The rim is always 128; sets differ on whether black or white is the background.
-        background = (
-            255 if np.median([grey[0, 0], grey[0, -1], grey[-1, 0], grey[-1, -1]]) > 128 else 0
-        )
+        background = 255 if np.median(corners(grey)) > 128 else 0
         return tuple(
             ((value,) * 3, names)
             for value, names in (
@@ -82,7 +94,7 @@ def _apply_legend(image: MaskImage, classes: Sequence[str], legend: Legend) -> n
         known = ", ".join(str(key) for key, _ in legend)
         raise InputError(
             f"the mask holds the unknown {name_values(pixels[unknown])}; the known values are "
-            f"{known}. Give the dataset a legend that says what each value means"
+            f"{known}. {_ADVICE}"
         )
     return np.array([_channels(names, classes) for _, names in legend], np.uint8)[nearest]
 

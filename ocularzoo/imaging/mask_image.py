@@ -45,6 +45,10 @@ def read_mask_image(path: Path) -> MaskImage:
     return MaskImage(turn_upright(colours, orientation), upright_indices, lossy)
 
 
+def corners(pixels: np.ndarray) -> np.ndarray:
+    return pixels[[0, 0, -1, -1], [0, -1, 0, -1]]
+
+
 def has_patch(pixels: np.ndarray) -> bool:
     """Whether an HxW selection covers an area, and not only edges and specks."""
     return bool(cv2.erode(pixels.view(np.uint8), np.ones((7, 7), np.uint8)).any())

@@ -16,6 +16,7 @@ from ocularzoo.imaging.limits import check_file, check_pixel_count
 from ocularzoo.imaging.mask_image import (
     COLOUR_TOLERANCE,
     MaskImage,
+    corners,
     has_patch,
     name_values,
     read_mask_image,
@@ -36,6 +37,8 @@ def read_masks(
     Raises:
         InputError: Naming the file, if it is unreadable or holds a value with no meaning.
     """
+    if legend is not None and (not isinstance(source, Path) or source.suffix.lower() == ".npy"):
+        raise InputError(f"{source}: a legend applies to one label image, not to masks per class")
     if not isinstance(source, Path):
         channels = [read_binary_mask(path) for path in source]
         for path, channel in zip(source, channels, strict=True):
@@ -112,5 +115,10 @@ def _foreground(image: MaskImage) -> np.ndarray:
             "a binary mask holds 0 and 1, 0 and 255, or one colour on black, but this one holds "
             f"the {name_values(image.colours[level > low] if high > low else image.colours[0])}. "
             "Give the dataset a legend that says what each value means"
+        )
+    if corners(mask).all() and 0.5 < mask.mean() < 1:
+        raise InputError(
+            "the background looks white, so the mask may be inverted. Invert it, or give the "
+            "dataset a legend that says what each value means"
         )
     return mask

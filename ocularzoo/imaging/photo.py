@@ -75,8 +75,11 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
         return np.rint(pixels * 255).astype(np.uint8)
     # Cameras store 10, 12 or 14 bits in 16 and the file does not say which.
     used_bits = int(pixels.max()).bit_length()
+    # Text that is burnt in at full white says nothing about the camera.
+    below_white = int(pixels.max(where=pixels != 65535, initial=0)).bit_length()
+    used_bits = below_white if 8 < below_white <= 12 else used_bits
     depth = max(used_bits + used_bits % 2, 8)
-    return (pixels.astype(np.uint32) >> (depth - 8)).astype(np.uint8)
+    return (pixels.astype(np.uint32) >> (depth - 8)).clip(max=255).astype(np.uint8)
 
 
 def _is_dicom(path: Path) -> bool:
@@ -98,7 +101,11 @@ def _has_deep_colour(image: Image.Image) -> bool:
     if image.mode not in ("RGB", "RGBA"):
         return False
     if image.format == "TIFF":
-        return bool(np.max(image.getexif().get(ExifTags.Base.BitsPerSample, 8)) > 8)
+        tags = image.getexif()
+        deep = bool(np.max(tags.get(ExifTags.Base.BitsPerSample, 8)) > 8)
+        if deep and tags.get(ExifTags.Base.PlanarConfiguration) == 2:
+            raise InputError("16-bit TIFF with separate colour planes; save it interleaved")
+        return deep
     decoder_arguments = image.tile[0].args if image.format in ("PNG", "PPM") else None  # type: ignore[attr-defined]
     return ";16" in str(decoder_arguments) or "65535" in str(decoder_arguments)
 

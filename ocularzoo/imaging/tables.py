@@ -16,13 +16,13 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADER_SEARCH_ROWS = 20
 
 
-def read_column(path: Path, headings: Sequence[str]) -> list[str]:
-    """The cells under the first of `headings` that the table has, without blank rows.
+def read_column(path: Path, headings: Sequence[str]) -> dict[int, str]:
+    """By row number, the cells under the first of `headings` that the table has; no blank rows.
 
     Letter case, spaces and punctuation in headings do not matter, nor do lines above the header.
 
     Raises:
-        InputError: Naming the table, if it is unreadable, lacks the column or a cell of it.
+        InputError: Naming the table, if it is unreadable, ambiguous or lacks the column.
     """
     try:
         check_file(path)
@@ -79,25 +79,24 @@ def _plain(heading: str) -> str:
 
 
 def _find_header(rows: list[list[str]], headings: Sequence[str]) -> tuple[int, int] | None:
-    for row_index, row in enumerate(rows[:_HEADER_SEARCH_ROWS]):
-        cells = [_plain(cell) for cell in row]
-        for heading in headings:
-            if cells.count(_plain(heading)) > 1:
-                raise InputError(f"two columns are headed {heading!r}")
-            if _plain(heading) in cells:
-                return row_index, cells.index(_plain(heading))
-    return None
+    """Row and column of the heading. A title may read like one, but the header is wider."""
+    top = [[_plain(cell) for cell in row] for row in rows[:_HEADER_SEARCH_ROWS]]
+    found = [(i, name) for name in headings for i, row in enumerate(top) if _plain(name) in row]
+    if not found:
+        return None
+    index, heading = max(found, key=lambda place: sum(map(bool, top[place[0]])))
+    if top[index].count(_plain(heading)) > 1:
+        raise InputError(f"two columns are headed {heading!r}")
+    return index, top[index].index(_plain(heading))
 
 
-def _cells_below(rows: list[list[str]], header_row: int, column: int) -> list[str]:
+def _cells_below(rows: list[list[str]], header_row: int, column: int) -> dict[int, str]:
     header = rows[header_row]
-    cells = []
+    cells = {}
     for line, row in enumerate(rows[header_row + 1 :], start=header_row + 2):
         if row == header or not "".join(row).strip():
             continue
         if "".join(row[len(header) :]).strip():
             raise InputError(f"row {line} has more cells than the header; quote its separators")
-        if column >= len(row) or not row[column].strip():
-            raise InputError(f"row {line} has nothing under {header[column].strip()!r}")
-        cells.append(row[column].strip())
+        cells[line] = row[column].strip() if column < len(row) else ""
     return cells

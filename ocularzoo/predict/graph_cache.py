@@ -13,8 +13,12 @@ from ocularzoo.zoo.weights import fetch_weights
 
 def fingerprint(entry: Entry) -> str:
     """Changes with anything that changes the entry's results."""
+    path = entry.config_path
+    # Following `_base_` would take mmengine, so a Python config counts with all it may build on.
+    bases = [*path.parent.glob("*.py"), *path.parent.parent.glob("_base_/**/*.py")]
     try:
-        config = entry.config_path.read_bytes()
+        files = [path, *sorted(bases)] if path.suffix == ".py" else [path]
+        config = b"".join(file.read_bytes() for file in files)
     except OSError as error:
         raise OcularZooError(f"The config of {entry.name} cannot be read: {error}") from error
     sha256 = entry.weights and entry.weights.sha256

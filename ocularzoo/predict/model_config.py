@@ -25,7 +25,7 @@ def read_model_config(entry: Entry) -> ConfigDict:
     path = entry.config_path.resolve()
     installed = entry.origin != "user" or path.is_relative_to(configs_dir())
     if installed and path.suffix == ".py":
-        return ConfigDict(_without_starting_weights(Config.fromfile(path).model))
+        return ConfigDict(without_starting_weights(Config.fromfile(path).model))
     if path.suffix != ".json":
         raise OcularZooError(
             f"Refused {path}: a config in your own zoo must be JSON, since a Python file could run "
@@ -33,7 +33,7 @@ def read_model_config(entry: Entry) -> ConfigDict:
         )
     try:
         content = json.loads(path.read_bytes())
-        model, modules = _without_starting_weights(content["model"]), content.get("imports", [])
+        model, modules = without_starting_weights(content["model"]), content.get("imports", [])
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise OcularZooError(f"{path} is not a model config: {error!r}") from error
     for module in modules:
@@ -50,15 +50,15 @@ def read_model_config(entry: Entry) -> ConfigDict:
     return ConfigDict(model)
 
 
-def _without_starting_weights(node: Any) -> Any:
+def without_starting_weights(node: Any) -> Any:
     if isinstance(node, dict):
         return {
-            key: _without_starting_weights(value)
+            key: without_starting_weights(value)
             for key, value in node.items()
             if key not in _STARTING_WEIGHTS
         }
     if isinstance(node, list | tuple):
-        return type(node)(map(_without_starting_weights, node))
+        return type(node)(map(without_starting_weights, node))
     return node
 
 

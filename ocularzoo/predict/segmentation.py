@@ -1,8 +1,9 @@
 """Segment photographs with a zoo model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from typing import Literal
 import numpy as np
 from PIL import Image, ImageOps
 
-from ocularzoo.errors import OcularZooError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.flips import FLIP_AXES
 from ocularzoo.imaging.overlay import draw_overlay
 from ocularzoo.imaging.photo import decode_pixels, read_photo, to_rgb8
@@ -82,12 +83,12 @@ class Segmenter:
     __call__ = predict
 
     def predict_batch(
-        self, photos: Sequence[PhotoLike], *, tta: bool = False
+        self, photos: Iterable[PhotoLike], *, tta: bool = False
     ) -> list[Segmentation]:
         """Segment several photographs, in batches where the runtime gains by it."""
-        results = []
-        for start in range(0, len(photos), self.runtime.batch_size):
-            pixels = [_pixels(photo) for photo in photos[start : start + self.runtime.batch_size]]
+        results: list[Segmentation] = []
+        unread = map(_pixels, photos)
+        while pixels := list(islice(unread, self.runtime.batch_size)):
             canvases, placements = zip(*map(self.preprocessing, pixels), strict=True)
             probabilities = self._probabilities(np.stack(canvases), tta)
             results += list(map(self._result, pixels, probabilities, placements))
@@ -118,6 +119,9 @@ class Segmenter:
 def _pixels(photo: PhotoLike) -> np.ndarray:
     if isinstance(photo, np.ndarray):
         return to_rgb8(photo)
-    if isinstance(photo, Image.Image):
-        return to_rgb8(decode_pixels(ImageOps.exif_transpose(photo)))
-    return read_photo(Path(photo)).rgb
+    try:
+        if isinstance(photo, Image.Image):
+            return to_rgb8(decode_pixels(ImageOps.exif_transpose(photo)))
+        return read_photo(Path(photo)).rgb
+    except (InputError, OSError) as error:
+        raise InputError(f"{getattr(photo, 'filename', photo)}: {error}") from error

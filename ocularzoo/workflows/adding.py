@@ -12,6 +12,7 @@ from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
 from ocularzoo.engine.work_dir import RUN_RECORD, best_checkpoint, latest_checkpoint
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
 from ocularzoo.zoo.cards import model_card
@@ -54,7 +55,7 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
         folder = Path(scratch, name)
         folder.mkdir()
         save_weights(content["state_dict"], folder / WEIGHTS_FILE)
-        network = {"imports": imports, "model": config["model"]}
+        network = {"imports": imports, "model": without_starting_weights(config["model"])}
         (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
         row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
@@ -98,6 +99,9 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
     scores = record["validation"].get(str(step), {})
     values = {key: round(value, 4) for key, value in scores.items() if key != "best_threshold"}
     synthetic = record["synthetic_data"]
+    # A model that starts from another is bound by the terms of that one's data.
+    parents = [entry for entry in list_entries() if entry.name == config.get("load_from")]
+    inherited = [asdict(source) for parent in parents for source in parent.training_data]
     return {
         "name": name,
         "task": "segmentation",
@@ -107,7 +111,10 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
         "classes": record["classes"],
         "preprocessing": preprocessing_of(config),
         "threshold": (config["model"].get("test_cfg") or {}).get("threshold", 0.5),
-        "training_data": [{"name": "Generated images" if synthetic else "Your own data"}],
+        "training_data": [
+            {"name": "Generated images" if synthetic else "Your own data"},
+            *inherited,
+        ],
         "method": (
             "The validation data also chose the checkpoint, so these figures flatter it a little."
             if values

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ocularzoo.predict.graph_cache import cached_graph
-from ocularzoo.storage import write_atomically
+from ocularzoo.predict.export import export_onnx
+from ocularzoo.storage import atomic_path
 from ocularzoo.zoo.index import find_entry
 
 
@@ -11,7 +11,8 @@ def export_model(name: str, out: Path | None = None) -> Path:
     """Write ONNX to `out` if it ends in `.onnx`, and else to NAME.onnx in that folder."""
     out = out or Path()
     target = out if out.suffix == ".onnx" else out / f"{name}.onnx"
-    graph = cached_graph(find_entry(name))
+    entry = find_entry(name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(target, graph.read_bytes())
+    with atomic_path(target) as partial:
+        export_onnx(entry, partial)
     return target

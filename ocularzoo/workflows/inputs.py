@@ -35,7 +35,8 @@ def _expand(source: Path) -> Iterator[Path]:
     if os.path.isdir(source):
         yield from list_files(source, skip=is_output_folder)
     elif source.suffix.lower() in TABLE_SUFFIXES:
-        for cell in read_column(source, _PATH_HEADINGS):
+        for line, cell in read_column(source, _PATH_HEADINGS).items():
+            cell = cell or f"(row {line} of {source.name} names no file)"
             path = source.parent / cell
             yield path if os.path.lexists(path) else source.parent / cell.replace("\\", "/")
     else:

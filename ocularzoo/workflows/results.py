@@ -8,6 +8,7 @@ import json
 import os
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -97,6 +98,12 @@ class ResultsFolder:
         position = {str(location(path)): index for index, path in enumerate(order)}
         inputs = sorted(self._records, key=lambda name: position.get(name, -1))
         rows = [self._records[name]["row"] for name in inputs]
+        # Runs from different folders can spell different inputs alike.
+        spellings = Counter(row["file"] for row in rows)
+        rows = [
+            row | {"file": name} if spellings[row["file"]] > 1 else row
+            for name, row in zip(inputs, rows, strict=True)
+        ]
         columns = list(dict.fromkeys(["file", "status", "reason", *(c for r in rows for c in r)]))
         content = format_csv(columns, rows).encode(errors="backslashreplace")
         table = self.folder / RESULTS

@@ -14,8 +14,10 @@ from mmengine.runner import Runner
 
 import ocularzoo.models  # noqa: F401  (registers the plugins)
 from ocularzoo.errors import OcularZooError
+from ocularzoo.predict.model_config import read_model_config
 from ocularzoo.storage import configs_dir, write_atomically
-from ocularzoo.zoo.index import find_entry
+from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.index import find_entry, is_zoo_name
 
 _LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 
@@ -27,12 +29,25 @@ def load_config(
     data_root: Path | None = None,
     overrides: Mapping[str, Any] | None = None,
     launcher: str = "none",
+    checkpoint: str | None = None,
 ) -> Config:
-    """Read a config file, a shipped `configs/...` path or the config of a zoo model."""
+    """Read a config file, a shipped `configs/...` path or the config of a zoo model.
+
+    If the `checkpoint` to test is a zoo model, the config supplies only the data and the metric.
+    """
     path = _find_config(name)
     config = Config.fromfile(path)
+    if checkpoint is not None and is_zoo_name(checkpoint):
+        _adopt_model(config, find_entry(checkpoint))
+    if "model" not in config:
+        raise OcularZooError(f"{path} defines no model")
     if data_root is not None:
-        datasets = [part for loader in _LOADERS for part in _with_data_root(config.get(loader))]
+        datasets = [
+            part
+            for loader in _LOADERS
+            for part in _parts(config.get(loader))
+            if "data_root" in part
+        ]
         if not datasets:
             raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
         for dataset in datasets:
@@ -94,7 +109,7 @@ def _find_config(name: str) -> Path:
     for path in (Path(name), configs_dir().parent / name):
         if path.is_file():
             return path
-    if Path(name).suffix or Path(name).name != name:
+    if not is_zoo_name(name):
         raise OcularZooError(f"The config {name} does not exist")
     entry = find_entry(name)
     if entry.origin == "user":
@@ -102,12 +117,24 @@ def _find_config(name: str) -> Path:
     return entry.config_path
 
 
-def _with_data_root(node: Any) -> Iterator[dict[str, Any]]:
-    """Every dataset below `node` that reads from a folder, however it is wrapped."""
+def _adopt_model(config: Config, entry: Entry) -> None:
+    """Weights under another preprocessing would load, and score far too low."""
+    loader = config.get("test_dataloader")
+    steps = [part for part in _parts(loader) if part.get("type") == "PreparePhoto"]
+    if not steps:
+        raise OcularZooError(f"To test {entry.name}, the test pipeline needs a PreparePhoto step")
+    for step in steps:
+        step.clear()
+        step.update(type="PreparePhoto", **entry.preprocessing)
+    config.model = read_model_config(entry)
+    config.merge_from_dict({"model.test_cfg.threshold": entry.threshold})
+
+
+def _parts(node: Any) -> Iterator[dict[str, Any]]:
+    """Every mapping below `node`, however datasets are wrapped."""
     if isinstance(node, dict):
-        if "data_root" in node:
-            yield node
-        yield from _with_data_root(list(node.values()))
+        yield node
+        yield from _parts(list(node.values()))
     elif isinstance(node, list | tuple):
         for child in node:
-            yield from _with_data_root(child)
+            yield from _parts(child)

@@ -48,6 +48,10 @@ class Score:
     setting: str = ""
     reported: str = ""
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(value, int | float) for value in dict(self.values).values()):
+            raise ValueError("the values of a metric must be numbers")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -79,6 +83,9 @@ class Entry:
         named = isinstance(self.classes, list) and all(map(_CLASS_NAME.fullmatch, self.classes))
         if not named or not self.classes or len(set(self.classes)) < len(self.classes):
             raise ValueError("classes must be distinct names of letters, digits, spaces, _ and -")
+        texts = (self.task, self.summary, self.method)
+        if not isinstance(self.limits, list) or not all(isinstance(text, str) for text in texts):
+            raise ValueError("limits must be a list, and task, summary and method text")
         if not 0 < self.threshold < 1:
             raise ValueError("threshold must lie between 0 and 1")
         if not isinstance(self.config, str) or not isinstance(self.preprocessing, dict):

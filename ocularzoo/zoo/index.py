@@ -32,6 +32,12 @@ def find_entry(name: str) -> Entry:
     raise OcularZooError(f"No model is named {name!r}. {hint}`ocularzoo list` shows them all.")
 
 
+def is_zoo_name(text: str) -> bool:
+    """Whether an argument that may be a file or a model means the latter."""
+    path = Path(text)
+    return path.name == text and not path.suffix and not path.is_file()
+
+
 def _entries() -> Iterator[Entry]:
     taken: set[str] = set()
     for path, origin in _metafiles():

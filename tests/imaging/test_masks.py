@@ -62,11 +62,12 @@ def test_the_cup_lies_within_the_disc(tmp_path, values):
     assert np.array_equal(read_masks(path, ["disc", "cup"]), np.dstack([DISC, CUP]))
 
 
-def test_artery_vein_colours_overlap_at_crossings(tmp_path):
+@pytest.mark.parametrize("dimming", [1, 2])
+def test_artery_vein_colours_overlap_at_crossings(tmp_path, dimming):
     colours = np.array(
         [[(0, 0, 0), (250, 3, 0), (0, 0, 255), (0, 255, 0), (255, 255, 255)]], np.uint8
     )
-    labels = read_masks(save(tmp_path / "x.png", colours), ["artery", "vein"])
+    labels = read_masks(save(tmp_path / "x.png", colours // dimming), ["artery", "vein"])
     assert labels[0].tolist() == [[0, 0], [1, 0], [0, 1], [1, 1], [IGNORE, IGNORE]]
 
 
@@ -106,6 +107,26 @@ def test_255_is_ignored_only_when_a_legend_says_so(tmp_path):
 def test_a_third_value_in_a_binary_mask_names_the_file(tmp_path, name, values):
     with pytest.raises(InputError, match=f"{name}: a binary mask"):
         read_masks(save(tmp_path / name, paint(DISC * 1 + CUP, values)), ["vessel"])
+
+
+@pytest.mark.parametrize(
+    ("pixels", "classes", "cause"),
+    [
+        (paint(DISC, [255, 0]), ["disc"], "inverted"),
+        (paint(DISC, [0, 255]), ["disc", "cup"], "no rim"),
+        (paint(DISC, [(255, 255, 255), (255, 0, 0)]), ["artery", "vein"], "background"),
+    ],
+)
+def test_an_ambiguous_mask_asks_for_a_legend(tmp_path, pixels, classes, cause):
+    with pytest.raises(InputError, match=f"{cause}.*legend"):
+        read_masks(save(tmp_path / "x.png", pixels), classes)
+
+
+def test_a_legend_reads_dark_on_white_and_is_never_dropped(tmp_path):
+    path, legend = save(tmp_path / "x.png", paint(DISC, [255, 0])), [(255, []), (0, ["disc"])]
+    assert np.array_equal(read_masks(path, ["disc"], legend)[..., 0], DISC)
+    with pytest.raises(InputError, match="one label image"):
+        read_masks([path], ["disc"], legend)
 
 
 def test_class_numbers_do_not_survive_jpeg(tmp_path):

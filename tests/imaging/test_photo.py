@@ -8,6 +8,7 @@ import numpy as np
 import pillow_heif
 import pydicom
 import pytest
+import tifffile
 from helpers import save, save_dicom
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,6 +59,22 @@ def test_16_bits_and_12_bits_in_16(tmp_path, rgb, suffix, factor):
     assert np.array_equal(read_photo(path).rgb, rgb)
 
 
+def test_a_white_label_does_not_darken_12_bits(tmp_path, rgb):
+    stored = rgb[..., ::-1].astype(np.uint16) * 16
+    stored[:4] = 65535
+    cv2.imwrite(str(tmp_path / "x.png"), stored)
+    read = read_photo(tmp_path / "x.png").rgb
+    assert np.array_equal(read[4:], rgb[4:])
+    assert (read[:4] == 255).all()
+
+
+def test_16_bit_planes_are_refused_by_name(tmp_path, rgb):
+    planes = rgb.transpose(2, 0, 1).astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "x.tif", planes, photometric="rgb", planarconfig="separate")
+    with pytest.raises(InputError, match="colour planes"):
+        read_photo(tmp_path / "x.tif")
+
+
 def test_16_bit_grey(tmp_path, rgb):
     path = save(tmp_path / "x.png", rgb[..., 0].astype(np.uint16) * 257)
     assert np.array_equal(read_photo(path).rgb[..., 2], rgb[..., 0])
@@ -73,8 +90,6 @@ def test_every_exif_orientation_comes_out_upright(tmp_path, rgb, suffix, orienta
 
 
 def test_a_turned_16_bit_tiff_comes_out_upright(tmp_path, rgb):
-    import tifffile
-
     stored = np.rot90(rgb).astype(np.uint16) * 16
     tifffile.imwrite(tmp_path / "x.tif", stored, extratags=[(0x0112, "H", 1, 6)])
     assert np.array_equal(read_photo(tmp_path / "x.tif").rgb, rgb)

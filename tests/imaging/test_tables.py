@@ -17,6 +17,7 @@ FILES = ["a.jpg", "患者, 01.png"]
     [
         'age,file\n1,a.jpg\n2,"患者, 01.png"\n',
         '\ufefffile,age\r\na.jpg,1\r\n"患者, 01.png",2\r\n',
+        "Photo\nid;file\n1;a.jpg\n2;患者, 01.png\n",
         "Age;FILE\n1,5;a.jpg\n2,5;患者, 01.png\n",
         "age\t File \n\n1\ta.jpg\n\t\n2\t患者, 01.png\n\n",
         'Study of 2026, site B\n\nage,file\n1,a.jpg\n2,"患者, 01.png"',
@@ -25,7 +26,7 @@ FILES = ["a.jpg", "患者, 01.png"]
 )
 def test_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert read_column(tmp_path / "t.csv", ["file"]) == FILES
+    assert list(read_column(tmp_path / "t.csv", ["file", "photo"]).values()) == FILES
 
 
 def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
@@ -34,7 +35,7 @@ def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
     for row in (["Cohort"], [], ["Age", "File"], [1, FILES[0]], [], [2, FILES[1]]):
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    assert read_column(tmp_path / "t.xlsx", ["file"]) == FILES
+    assert list(read_column(tmp_path / "t.xlsx", ["file"]).values()) == FILES
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,6 @@ def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
     [
         ("t.csv", b"id,age\n1,2\n", "no column is headed 'file'"),
         ("t.csv", b"file,File\na,b\n", "two columns"),
-        ("t.csv", b"file,age\na.jpg,1\n,2\n", "row 3 has nothing"),
         ("t.csv", b"age,file\n1,5,a.jpg\n", "row 2 has more cells"),
         ("t.csv", "file\né.jpg\n".encode("cp1252"), "not UTF-8"),
         ("t.xlsx", b"file\na.jpg\n", "no xlsx"),

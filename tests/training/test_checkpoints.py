@@ -74,14 +74,32 @@ def test_weights_that_do_not_fit_are_an_error(cli, content, tmp_path):
         assert cause in output
 
 
-def test_zoo_names_serve_as_checkpoints(cli, public_sets, tmp_path):
-    data = ["--data-root", public_sets, "--work-dir", tmp_path]
-    small = ["--cfg-options", "test_dataloader.dataset.indices=1"]
-    status, output = cli("test", "wnet-drive", "wnet-drive", *data, *small)
-    assert status == 0
-    assert "mDice" in output
+def test_a_pretrained_backbone_never_stays_random(cli, quickstart_run, tmp_path):
+    start = {"type": "Pretrained", "checkpoint": latest_checkpoint(quickstart_run)}
+    options = [f"model.backbone.init_cfg.{key}={value}" for key, value in start.items()]
+    train = ["train", QUICKSTART, "--work-dir", tmp_path, "--cfg-options", "train_cfg.max_iters=1"]
+    status, output = cli(*train, *options)
+    assert status == 2
+    assert "fills 0 of its 68482 parameters" in output
+    assert cli(*train, *options, "model.backbone.init_cfg.prefix=backbone.")[0] == 0
 
-    frozen = ["load_from=wnet-drive", "train_cfg.max_iters=1", "optim_wrapper.optimizer.lr=0"]
+
+def test_a_zoo_model_scores_the_same_under_any_config(cli, public_sets, tmp_path):
+    scores = []
+    for config in ("wnet-drive", "wnet-paper-drive"):
+        data = ["--data-root", public_sets, "--cfg-options", "test_dataloader.dataset.indices=1"]
+        assert cli("test", config, "wnet-drive", "--work-dir", tmp_path / config, *data)[0] == 0
+        scores.append((tmp_path / config / "metrics.json").read_text())
+    assert scores[0] == scores[1]
+
+
+def test_training_starts_from_a_zoo_name(cli, tmp_path):
+    frozen = [
+        "load_from=wnet-drive",
+        "train_cfg.max_iters=1",
+        "optim_wrapper.optimizer.lr=0",
+        "param_scheduler=None",
+    ]
     assert cli("train", QUICKSTART, "--work-dir", tmp_path, "--cfg-options", *frozen)[0] == 0
     shipped = read_checkpoint(cli("pull", "wnet-drive")[1].split(": ")[1].strip())["state_dict"]
     name = "backbone.second.classify.weight"

@@ -81,6 +81,26 @@ def test_four_steps_equal_two_and_a_resume_and_two(cli, tmp_path, workers):
     assert best_checkpoint(whole), "resuming elsewhere must leave the original run alone"
 
 
+def test_a_longer_run_continues_on_the_longer_schedule(cli, tmp_path):
+    def train(folder, steps, *flags):
+        options = [*SHORT, f"train_cfg.max_iters={steps}", f"param_scheduler.end={steps}"]
+        assert cli("train", QUICKSTART, "--work-dir", tmp_path / folder, *flags, *options)[0] == 0
+
+    train("whole", 8)
+    train("grown", 4)
+    train("grown", 8, "--resume")
+    whole, grown = (torch.load(tmp_path / folder / "iter_6.pth") for folder in ("whole", "grown"))
+    rates = [content["optimizer"]["param_groups"][0]["lr"] for content in (whole, grown)]
+    assert rates[0] == rates[1] > 1e-3
+
+
+def test_a_stock_single_label_loss_is_refused(cli, tmp_path):
+    loss = "model.decode_head.loss_decode.type=CrossEntropyLoss"
+    status, output = cli("train", QUICKSTART, "--work-dir", tmp_path, *SHORT, loss)
+    assert status == 2
+    assert "expects one class per pixel" in output
+
+
 def _train_until_killed(arguments, operation):
     torch.set_num_threads(1)  # a forked child cannot use its parent's thread pool
     probe.kill_after_file_operation(operation)
@@ -115,10 +135,14 @@ def test_a_kill_after_any_step_of_saving_loses_nothing(tmp_path):
     assert operation > 8
 
 
-def test_a_new_run_keeps_the_earlier_checkpoints(cli, quickstart_run, tmp_path):
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_new_run_keeps_the_earlier_checkpoints(cli, quickstart_run, tmp_path, resume):
     work_dir = shutil.copytree(quickstart_run, tmp_path / "run")
     earlier = {path.name: path.read_bytes() for path in work_dir.glob("*.pth")}
-    assert cli("train", QUICKSTART, "--work-dir", work_dir, *SHORT)[0] == 0
+    flags = ["--resume", work_dir / "iter_175.pth"] if resume else []
+    steps = f"train_cfg.max_iters={177 if resume else 2}"
+    assert cli("train", QUICKSTART, "--work-dir", work_dir, *flags, *SHORT, steps)[0] == 0
+    assert best_checkpoint(work_dir)
     assert {p.name: p.read_bytes() for p in work_dir.glob("earlier_run_*/*.pth")} == earlier
 
 
@@ -202,7 +226,9 @@ def test_two_nodes(ranks, tmp_path):
     def node(number):
         variables = {"NNODES": "2", "NODE_RANK": number, "MASTER_ADDR": "127.0.0.1"}
         script = ROOT / "tools/dist_train.sh"
-        run(script, config, 1, "--work-dir", tmp_path, *SHORT, env=env | variables)
+        (tmp_path / number).mkdir()
+        place = {"env": env | variables, "cwd": tmp_path / number}
+        run(script, config, 1, "--work-dir", tmp_path, *SHORT, **place)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(node, "01"))
@@ -226,6 +252,21 @@ def test_slurm(ranks, tmp_path):
     output = run(script, "short", "job", config, "--work-dir", tmp_path, *SHORT, env=env)
     assert "--partition=short --job-name=job --ntasks=2" in output
     assert_two_ranks_cooperated(tmp_path)
+
+
+@pytest.mark.cuda
+def test_one_gpu_trains_and_resumes_in_mixed_precision(cli, tmp_path):
+    for steps in (2, 4):
+        flags = [
+            "--work-dir",
+            tmp_path,
+            "--amp",
+            "--resume",
+            *SHORT,
+            f"train_cfg.max_iters={steps}",
+        ]
+        assert cli("train", QUICKSTART, *flags)[0] == 0
+    assert (record(tmp_path)["device"], record(tmp_path)["iterations"]) == ("cuda", 4)
 
 
 @pytest.mark.cuda

@@ -87,7 +87,7 @@ class RandomSpots(BaseTransform):
             )
         spots = cv2.GaussianBlur(spots, (0, 0), uniform(0.7, 3))
         # The enhancement draws a ring of the opposite sign around any real spot.
-        spots -= 0.7 * cv2.blur(spots, (round(3 * self.max_radius_px) | 1,) * 2)
+        spots = spots - 0.7 * cv2.blur(spots, (round(3 * self.max_radius_px) | 1,) * 2)
         level = uniform(25, 100) * (1 if uniform() < 0.5 else -0.7)
         tint = level * np.array([uniform(0, 0.7), 1, uniform(0.3, 1)])
         results["img"] = _image(

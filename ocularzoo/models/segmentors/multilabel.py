@@ -13,6 +13,7 @@ from mmseg.structures import SegDataSample
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.flips import FLIP_AXES
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
@@ -42,10 +43,15 @@ class MultiLabelSegmentor(EncoderDecoder):
         for prefix, head in heads.items():
             logits = self._at_size(head(features), target)
             if logits.shape != target.shape:
-                raise ValueError(
+                raise OcularZooError(
                     f"The model has {logits.shape[1]} classes, but the masks have {target.shape[1]}"
                 )
             for criterion in _as_list(head.loss_decode):
+                if type(criterion).__module__.startswith("mmseg."):
+                    raise OcularZooError(
+                        f"{type(criterion).__name__} expects one class per pixel. Give the head "
+                        "loss_decode=dict(type='MultiLabelBCELoss') or 'MultiLabelDiceLoss'."
+                    )
                 name = f"{prefix}.{criterion.loss_name}"
                 losses[name] = losses.get(name, 0) + criterion(logits, target)
         return losses

@@ -1,0 +1,66 @@
+"""Choose the checkpoint to resume from, and carry on from it."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import Hook
+from mmengine.runner import EpochBasedTrainLoop, Runner
+
+from ocularzoo.engine.checkpoint import read_checkpoint
+from ocularzoo.engine.work_dir import latest_checkpoint
+from ocularzoo.errors import OcularZooError, WeightsError
+
+
+def resume_point(work_dir: Path, resume: bool | str, load_from: str | None) -> Path | None:
+    """mmengine always resumes from `load_from`, which would restart a fine-tuning run each time."""
+    if isinstance(resume, str):
+        if "optimizer" not in read_checkpoint(resume):
+            raise WeightsError(f"{resume} has no optimiser state; use it as load_from")
+        return Path(resume)
+    latest, start = latest_checkpoint(work_dir), Path(load_from or "")
+    eligible = start.is_file() and (latest is None or start.parent.samefile(work_dir))
+    return start if eligible and "optimizer" in read_checkpoint(start) else latest
+
+
+def resume_from(runner: Runner, path: Path) -> None:
+    """Resume; if the run's length has changed, on the schedule of the new length."""
+    checkpoint = read_checkpoint(path)
+    meta = checkpoint["meta"]
+    if meta["iter"] >= runner.max_iters and not path.parent.samefile(runner.work_dir):
+        raise OcularZooError(
+            f"{path} is already at step {meta['iter']} of {runner.max_iters}, so there is nothing "
+            "to resume. Lengthen the run, or leave --resume out and start from it with load_from."
+        )
+    same_length = checkpoint["message_hub"]["runtime_info"].get("max_iters") == runner.max_iters
+    if same_length or not isinstance(runner.param_schedulers, list):
+        runner.resume(str(path))
+        return
+    # The saved schedule has ended, perhaps at a learning rate of zero.
+    with warnings.catch_warnings(action="ignore"):  # about stepping before the optimiser
+        for step in range(max(meta["iter"], meta["epoch"])):
+            for scheduler in runner.param_schedulers:
+                if step < meta["epoch" if scheduler.by_epoch else "iter"]:
+                    scheduler.step()
+    settings = [_without_parameters(group) for group in runner.optim_wrapper.param_groups]
+    runner.resume(str(path), resume_param_scheduler=False)
+    for group, values in zip(runner.optim_wrapper.param_groups, settings, strict=True):
+        group.update(values)
+
+
+def _without_parameters(group: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in group.items() if key != "params"}
+
+
+class CatchUpValidationHook(Hook):
+    """A checkpoint is saved just before validation, so a kill can fall between the two."""
+
+    def before_train(self, runner: Runner) -> None:
+        loop = runner.train_loop
+        step, last = runner.iter, runner.max_iters
+        if isinstance(loop, EpochBasedTrainLoop):
+            step, last = runner.epoch, runner.max_epochs
+        due = step >= max(loop.val_begin, 1) and (step % loop.val_interval == 0 or step == last)
+        done = str(runner.iter) in runner.message_hub.get_info("scores_by_step", {})
+        if due and not done and runner.val_loop is not None:
+            runner.val_loop.run()
