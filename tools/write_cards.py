@@ -37,7 +37,7 @@ def _row(entry: Entry, folder: Path) -> tuple[str, ...]:
     measured = [score for score in entry.metrics if not score.reported]
     # The headline is the first setting that the entry lists.
     headline = [score for score in measured if score.setting == measured[0].setting]
-    dice = ", ".join(f"{score.data} {score.values['Dice']:.3f}" for score in headline)
+    dice = ", ".join(f"{score.data} {score.values['Dice']:.4f}" for score in headline)
     return f"[`{entry.name}`]({link})", entry.status, entry.summary, dice
 
 

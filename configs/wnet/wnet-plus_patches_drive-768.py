@@ -36,7 +36,7 @@ test_dataloader = dict(
 
 # The recipe was chosen in short runs on DRIVE's `val` split. This run learns from all 20 training
 # images, so its last weights are the result. Threshold and sharpening are fixed on training images.
-model = dict(test_cfg=dict(threshold=0.47, sharpen=3))
+model = dict(test_cfg=dict(threshold=0.4, sharpen=2))
 val_cfg = val_evaluator = None
 train_cfg = dict(max_iters=36000)
 default_hooks = dict(checkpoint=dict(save_best=None))

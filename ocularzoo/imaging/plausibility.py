@@ -1,6 +1,6 @@
 """Reasons to doubt that a picture is what a model was trained on.
 
-The limits lie between the values of public fundus photographs from eight sources and those of
+The limits lie between the values of public fundus photographs from seven sources and those of
 outer eyes and everyday pictures. They catch the wrong kind of picture; they do not grade quality.
 """
 

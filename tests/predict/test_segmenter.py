@@ -1,0 +1,126 @@
+"""`ocularzoo.load` with the shipped weights."""
+
+import dataclasses
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+import skimage.data
+from helpers import dice, save_turned
+from PIL import Image
+
+import ocularzoo
+from ocularzoo.predict.graph_cache import cached_graph, fingerprint
+from ocularzoo.predict.segmentation import Segmenter
+from ocularzoo.predict.torch_runtime import TorchRuntime
+
+
+@pytest.fixture(scope="module", params=["vessels", "wnet-drive"])
+def model(request):
+    return ocularzoo.load(request.param, device="cpu")
+
+
+@pytest.fixture(scope="module")
+def result(model, retina):
+    return model.predict(retina)
+
+
+def test_the_sample_has_a_vessel_tree(result, retina):
+    mask = result.masks["vessel"]
+    assert (result.status, mask.shape) == ("ok", retina.shape[:2])
+    assert 0.04 < mask.mean() < 0.15
+    darkness = cv2.blur(retina[..., 1], (15, 15)).astype(int) - retina[..., 1]
+    assert darkness[mask].mean() > 4
+    assert np.array_equal(mask, result.probabilities["vessel"] > result.threshold)
+
+
+def test_the_compiled_path_equals_pytorch(model, result, retina):
+    reference = Segmenter(model.entry, TorchRuntime(model.entry, "cpu")).predict(retina)
+    assert model.runtime.name == "OpenVINO"
+    np.testing.assert_allclose(
+        result.probabilities["vessel"], reference.probabilities["vessel"], atol=1e-3
+    )
+
+
+@pytest.mark.cuda
+def test_a_gpu_batch_in_half_precision_equals_the_cpu(model, result, retina):
+    on_gpu = ocularzoo.load(model.entry.name)
+    assert "GPU" in on_gpu.runtime.name
+    for one in on_gpu.predict_batch([retina] * 3):
+        assert dice(one.masks["vessel"], result.masks["vessel"]) > 0.995
+
+
+def test_flip_averaging_mirrors_with_the_photograph(model, result, retina):
+    straight = model.predict(retina, tta=True).masks["vessel"]
+    mirrored = model.predict(retina[:, ::-1], tta=True).masks["vessel"][:, ::-1]
+    assert dice(straight, mirrored) > 0.99
+    assert 0.9 < dice(straight, result.masks["vessel"]) < 1
+
+
+def test_size_and_borders_hardly_matter(model, result, retina):
+    large = np.pad(
+        cv2.resize(retina, (3000, 3000), interpolation=cv2.INTER_CUBIC), ((0,), (600,), (0,))
+    )
+    mask = model.predict(large).masks["vessel"][2::5, 602:-600:5]
+    assert dice(mask, result.masks["vessel"]) > 0.92
+
+
+def test_files_and_pillow_images_are_turned_upright(model, retina, tmp_path):
+    upright = retina[60:-60]
+    path = save_turned(tmp_path / "x.jpg", upright)
+    expected = model.predict(upright).masks["vessel"]
+    for photo in (path, str(path), Image.open(path)):
+        assert dice(model.predict(photo).masks["vessel"], expected) > 0.9
+
+
+def outer_eye():
+    picture = np.full((480, 640, 3), (205, 150, 125), np.uint8)
+    cv2.ellipse(picture, (320, 240), (230, 110), 0, 0, 360, (235, 228, 222), -1)
+    cv2.circle(picture, (320, 240), 95, (95, 65, 40), -1)
+    return cv2.circle(picture, (320, 240), 35, (10, 10, 10), -1)
+
+
+def in_a_circle(rgb):
+    side = min(rgb.shape[:2])
+    y, x = np.mgrid[:side, :side] - side / 2
+    return rgb[:side, :side] * (np.hypot(x, y) < 0.48 * side)[..., None]
+
+
+def test_what_is_no_colour_fundus_is_never_ok(model, retina):
+    speckle = np.random.default_rng(0).random((400, 700))
+    layers = speckle * 255 * np.exp(-(((np.arange(400) - 200) / 50) ** 2))[:, None]
+    pictures = {
+        "cat": skimage.data.chelsea(),
+        "cat in a circle": in_a_circle(skimage.data.chelsea()),
+        "coffee": skimage.data.coffee(),
+        "black": np.zeros((300, 300, 3), np.uint8),
+        "orange": np.full((300, 300, 3), (200, 90, 40), np.uint8),
+        "orange disc": in_a_circle(np.full((300, 300, 3), (200, 90, 40), np.uint8)),
+        "OCT": layers.astype(np.uint8),
+        "outer eye": outer_eye(),
+        "grey": retina[..., 1],
+        "BGR": retina[..., ::-1],
+    }
+    assert [name for name, rgb in pictures.items() if model.predict(rgb).status == "ok"] == []
+
+
+def test_a_batch_takes_any_iterable_and_names_a_bad_file(model, tmp_path):
+    (tmp_path / "bad.jpg").write_text("no picture")
+    with pytest.raises(ocularzoo.InputError, match=r"bad\.jpg"):
+        model.predict_batch(tmp_path.glob("*.jpg"))
+
+
+def test_a_changed_base_config_changes_the_fingerprint(model, tmp_path):
+    configs = shutil.copytree(model.entry.folder.parent, tmp_path / "configs")
+    copy = dataclasses.replace(model.entry, folder=configs / "wnet")
+    assert fingerprint(copy) == fingerprint(model.entry)
+    (configs / "_base_/models/wnet.py").write_text("model = dict()")
+    assert fingerprint(copy) != fingerprint(model.entry)
+
+
+def test_a_damaged_graph_is_rebuilt(home, retina):
+    first = ocularzoo.load("wnet-drive", device="cpu")
+    cached_graph(first.entry).write_bytes(b"damaged")
+    again = ocularzoo.load("wnet-drive", device="cpu")
+    assert np.array_equal(again(retina).masks["vessel"], first(retina).masks["vessel"])
