@@ -9,6 +9,8 @@ from hypothesis import settings
 from ocularzoo.cli import main
 from ocularzoo.imaging.resize import shrink_to
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
+
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

@@ -1,8 +1,9 @@
 """Run an exported graph with OpenVINO."""
 
+import functools
 import queue
 import sys
-from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,18 @@ from ocularzoo.predict.graph_cache import cached_graph
 from ocularzoo.zoo.entry import Entry
 
 
-def import_openvino() -> ModuleType:
-    """OpenVINO reports its own import over the network, unless this module cannot be found."""
+@functools.cache
+def _core() -> Any:
+    """The process's only Core.
+
+    Each Core installs a signal stack and restores the previous one when it is freed. Freed out of
+    order, they leave a dangling stack, and the next signal crashes the process.
+    """
+    # OpenVINO reports its own import over the network, unless this module cannot be found.
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     import openvino
 
-    return openvino
+    return openvino.Core()
 
 
 class CompiledRuntime:
@@ -25,7 +32,7 @@ class CompiledRuntime:
     batch_size = 1
 
     def __init__(self, entry: Entry, callers: int = 1) -> None:
-        core = import_openvino().Core()
+        core = _core()
         try:
             graph = core.read_model(cached_graph(entry))
         except RuntimeError:  # the cached file is damaged

@@ -2,12 +2,13 @@
 
 import dataclasses
 import shutil
+import sys
 
 import cv2
 import numpy as np
 import pytest
 import skimage.data
-from helpers import dice, save_turned
+from helpers import dice, run, save_turned
 from PIL import Image
 
 import ocularzoo
@@ -117,6 +118,25 @@ def test_a_changed_base_config_changes_the_fingerprint(model, tmp_path):
     assert fingerprint(copy) == fingerprint(model.entry)
     (configs / "_base_/models/wnet.py").write_text("model = dict()")
     assert fingerprint(copy) != fingerprint(model.entry)
+
+
+SIGNAL_STACK = """
+import ctypes, gc, ocularzoo
+def address():
+    stack = (ctypes.c_ulong * 3)()
+    ctypes.CDLL(None).sigaltstack(None, stack)
+    return stack[0]
+first = ocularzoo.load("wnet-drive", device="cpu")
+before = address()
+second = ocularzoo.load("wnet-drive", device="cpu")
+del first
+gc.collect()
+print("unchanged", address() == before)
+"""
+
+
+def test_freeing_models_out_of_order_leaves_the_signal_stack_alone():
+    assert "unchanged True" in run(sys.executable, "-c", SIGNAL_STACK)
 
 
 def test_a_damaged_graph_is_rebuilt(home, retina):

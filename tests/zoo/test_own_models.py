@@ -91,7 +91,6 @@ def test_an_export_runs_elsewhere_at_any_batch_size(cli, tmp_path, retina):
     assert facts["preprocessing"] == model.entry.preprocessing
     assert b"site-packages" not in path.read_bytes()
 
-    onnxruntime.disable_telemetry_events()
     canvases = np.stack([model.preprocessing(retina)[0]] * 3)
     (probabilities,) = onnxruntime.InferenceSession(path).run(None, {"canvas": canvases})
     np.testing.assert_allclose(probabilities, model.runtime(canvases), atol=1e-3)

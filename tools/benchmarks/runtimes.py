@@ -1,10 +1,10 @@
 #!/usr/bin/env python
 """Time one forward pass of each trained model on each CPU runtime, in float32."""
 
+import os
 from functools import partial
 
 import numpy as np
-import onnxruntime
 from timing import side_by_side
 
 from ocularzoo.predict.compiled_runtime import CompiledRuntime
@@ -13,7 +13,9 @@ from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.zoo.index import list_entries
 
 if __name__ == "__main__":
-    onnxruntime.disable_telemetry_events()
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
+    import onnxruntime
+
     session_options = onnxruntime.SessionOptions()
     # Its idle threads would spin during the others' turns.
     session_options.add_session_config_entry("session.force_spinning_stop", "1")
