@@ -9,6 +9,8 @@ import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
 
+from ocularzoo.cli import main
+
 
 @HOOKS.register_module()
 class ProbeHook(Hook):
@@ -25,7 +27,7 @@ class ProbeHook(Hook):
         torch.save(content, pathlib.Path(runner.work_dir, f"rank{runner.rank}.pt"))
 
 
-def kill_after_file_operation(count):
+def run_until_killed(command, count):
     """Die just after the count-th write, rename or removal of a checkpoint or its pointer."""
     remaining = [count]
 
@@ -43,3 +45,4 @@ def kill_after_file_operation(count):
             os.kill(os.getpid(), signal.SIGKILL)
 
     sys.addaudithook(watch)
+    sys.exit(main(command))

@@ -15,7 +15,6 @@ import torch
 from helpers import QUICKSTART, ROOT, free_port, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from ocularzoo.cli import main
 from ocularzoo.engine.work_dir import best_checkpoint
 from ocularzoo.storage import exclusive_folder
 
@@ -101,20 +100,15 @@ def test_a_stock_single_label_loss_is_refused(cli, tmp_path):
     assert "expects one class per pixel" in output
 
 
-def _train_until_killed(arguments, operation):
-    torch.set_num_threads(1)  # a forked child cannot use its parent's thread pool
-    probe.kill_after_file_operation(operation)
-    sys.exit(main(arguments))
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="CUDA does not survive a fork")
 def test_a_kill_after_any_step_of_saving_loses_nothing(tmp_path):
+    # Forks of a server that has done the imports; autograd cannot be forked from this process.
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["ocularzoo.workflows.training", "torch._dynamo"])
+
     def attempt(name, kill_at, *flags):
         arguments = ["train", str(QUICKSTART), "--work-dir", str(tmp_path / name), *flags, *SHORT]
         arguments.append("default_hooks.checkpoint.max_keep_ckpts=1")
-        child = multiprocessing.get_context("fork").Process(
-            target=_train_until_killed, args=(arguments, kill_at)
-        )
+        child = processes.Process(target=probe.run_until_killed, args=(arguments, kill_at))
         child.start()
         child.join()
         return child.exitcode
