@@ -1,12 +1,7 @@
-# How the recipe does on a camera that it has never seen.
+# An unseen camera: trains on CHASE-DB1 and HRF, and tests on DRIVE.
 _base_ = ["wnet-wide_patches_three-sets-1024.py"]
 
-held_out = 0  # its place in the base config's lists
-train_dataloader = dict(
-    dataset=dict(datasets=[s for i, s in enumerate(_base_.train_sets) if i != held_out])
-)
-val_dataloader = dict(
-    dataset=dict(datasets=[s for i, s in enumerate(_base_.val_sets) if i != held_out])
-)
-test_dataloader = dict(dataset=dict(datasets=[_base_.test_sets[held_out]]))
+train_dataloader = dict(dataset=dict(datasets=[_base_.train_sets[1], _base_.train_sets[2]]))
+val_dataloader = dict(dataset=dict(datasets=[_base_.val_sets[1], _base_.val_sets[2]]))
+test_dataloader = dict(dataset=dict(datasets=[_base_.test_sets[0]]))
 train_cfg = dict(max_iters=4000)

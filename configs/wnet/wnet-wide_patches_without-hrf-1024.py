@@ -1,12 +1,6 @@
-# How the recipe does on a camera that it has never seen.
-_base_ = ["wnet-wide_patches_three-sets-1024.py"]
+# An unseen camera: trains on DRIVE and CHASE-DB1, and tests on HRF.
+_base_ = ["wnet-wide_patches_without-drive-1024.py"]
 
-held_out = 2  # its place in the base config's lists
-train_dataloader = dict(
-    dataset=dict(datasets=[s for i, s in enumerate(_base_.train_sets) if i != held_out])
-)
-val_dataloader = dict(
-    dataset=dict(datasets=[s for i, s in enumerate(_base_.val_sets) if i != held_out])
-)
-test_dataloader = dict(dataset=dict(datasets=[_base_.test_sets[held_out]]))
-train_cfg = dict(max_iters=4000)
+train_dataloader = dict(dataset=dict(datasets=[_base_.train_sets[0], _base_.train_sets[1]]))
+val_dataloader = dict(dataset=dict(datasets=[_base_.val_sets[0], _base_.val_sets[1]]))
+test_dataloader = dict(dataset=dict(datasets=[_base_.test_sets[2]]))

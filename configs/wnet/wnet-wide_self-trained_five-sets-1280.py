@@ -1,5 +1,5 @@
 # The `vessels` checkpoint. It continues the first stage at a finer scale, on all labelled training
-# images and those that tools/label_vessels.py labels; README.md has the three commands.
+# images and those that tools/label_vessels.py labels; README.md has the commands.
 _base_ = ["wnet-wide_patches_three-sets-1024.py"]
 
 load_from = "vessels-stage1"

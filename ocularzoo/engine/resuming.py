@@ -8,17 +8,18 @@ from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
 from ocularzoo.engine.checkpoint import read_checkpoint
-from ocularzoo.engine.work_dir import latest_checkpoint
 from ocularzoo.errors import OcularZooError, WeightsError
 
 
-def resume_point(work_dir: Path, resume: bool | str, load_from: str | None) -> Path | None:
+def resume_point(
+    latest: Path | None, work_dir: Path, resume: bool | str, load_from: str | None
+) -> Path | None:
     """mmengine always resumes from `load_from`, which would restart a fine-tuning run each time."""
     if isinstance(resume, str):
         if "optimizer" not in read_checkpoint(resume):
             raise WeightsError(f"{resume} has no optimiser state; use it as load_from")
         return Path(resume)
-    latest, start = latest_checkpoint(work_dir), Path(load_from or "")
+    start = Path(load_from or "")
     eligible = start.is_file() and (latest is None or start.parent.samefile(work_dir))
     return start if eligible and "optimizer" in read_checkpoint(start) else latest
 

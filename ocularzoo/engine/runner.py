@@ -91,7 +91,7 @@ class ZooRunner(Runner):
         training = self.optim_wrapper is not None and not isinstance(self.optim_wrapper, dict)
         latest = latest_checkpoint(work_dir)
         start = (
-            resume_point(work_dir, self._resume, self._load_from)
+            resume_point(latest, work_dir, self._resume, self._load_from)
             if training and self._resume
             else None
         )

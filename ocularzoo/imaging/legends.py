@@ -20,7 +20,7 @@ IGNORE = 255
 # Pairs of a grey value, palette index or (R, G, B), and the classes that it stands for.
 Legend = Sequence[tuple[int | Sequence[int], Sequence[str] | Literal["ignore"]]]
 
-_ADVICE = "Give the dataset a legend that says what each value means"
+LEGEND_ADVICE = "Give the dataset a legend that says what each value means"
 _ARTERY_VEIN: Legend = (
     ((0, 0, 0), ()),
     ((255, 0, 0), ("artery",)),
@@ -37,13 +37,17 @@ def read_labels(image: MaskImage, classes: Sequence[str], legend: Legend | None)
         # The public sets hold stray shades of these colours.
         pure = np.where(image.colours > image.colours.max() // 2, 255, 0).astype(np.uint8)
         if corners(pure).all():
-            raise InputError(f"white means uncertain, but here it is the background. {_ADVICE}")
+            raise InputError(
+                f"white means uncertain, but here it is the background. {LEGEND_ADVICE}"
+            )
         return _apply_legend(MaskImage(pure, None, image.lossy), classes, _ARTERY_VEIN)
     labels = _apply_legend(image, classes, legend or _usual_legend(image, classes))
     if legend is None and set(classes) == {"disc", "cup"}:
         disc, cup = (labels[..., classes.index(name)] for name in ("disc", "cup"))
         if cup.any() and np.array_equal(disc, cup):
-            raise InputError(f"the mask has no rim (128), so it marks only one class. {_ADVICE}")
+            raise InputError(
+                f"the mask has no rim (128), so it marks only one class. {LEGEND_ADVICE}"
+            )
     return labels
 
 
@@ -94,7 +98,7 @@ def _apply_legend(image: MaskImage, classes: Sequence[str], legend: Legend) -> n
         known = ", ".join(str(key) for key, _ in legend)
         raise InputError(
             f"the mask holds the unknown {name_values(pixels[unknown])}; the known values are "
-            f"{known}. {_ADVICE}"
+            f"{known}. {LEGEND_ADVICE}"
         )
     return np.array([_channels(names, classes) for _, names in legend], np.uint8)[nearest]
 
