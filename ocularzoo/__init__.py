@@ -2,16 +2,43 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import importlib
+from typing import TYPE_CHECKING, Any
 
 from ocularzoo.errors import InputError, OcularZooError, WeightsError
 
 if TYPE_CHECKING:
+    from ocularzoo.biomarkers.measuring import measure
+    from ocularzoo.predict.base import Predictor
     from ocularzoo.predict.runtimes import Device
-    from ocularzoo.predict.segmentation import Segmenter
+    from ocularzoo.workflows.analysis.api import analyze
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "OcularZooError", "WeightsError", "list_models", "load"]
+__all__ = [
+    "InputError",
+    "OcularZooError",
+    "WeightsError",
+    "analyze",
+    "list_models",
+    "load",
+    "measure",
+]
+
+
+_LAZY = {
+    "analyze": "ocularzoo.workflows.analysis.api",
+    "measure": "ocularzoo.biomarkers.measuring",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'ocularzoo' has no attribute {name!r}")
+    return getattr(importlib.import_module(_LAZY[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
 
 
 def list_models() -> list[dict[str, str]]:
@@ -30,7 +57,7 @@ def list_models() -> list[dict[str, str]]:
     ]
 
 
-def load(name: str, *, device: Device = "auto") -> Segmenter:
+def load(name: str, *, device: Device = "auto") -> Predictor[Any]:
     """A model that is ready to `predict`, on a GPU if there is one.
 
     Raises:

@@ -37,8 +37,8 @@ def save_turned(path, upright):
     return save(path, np.rot90(upright), exif=exif, quality=97)
 
 
-def read_results(out):
-    with (out / "results.csv").open(encoding="utf-8", newline="") as table:
+def read_results(out, name="results.csv"):
+    with (out / name).open(encoding="utf-8", newline="") as table:
         return list(csv.DictReader(table))
 
 

@@ -55,10 +55,11 @@ def _info(options: argparse.Namespace) -> None:
 
 
 def _pull(options: argparse.Namespace) -> None:
-    from ocularzoo.zoo.index import find_entry
+    from ocularzoo.zoo.index import find_entry, with_base
     from ocularzoo.zoo.weights import fetch_weights
 
-    print(f"{options.name} is verified: {fetch_weights(find_entry(options.name))}")
+    for entry in with_base(find_entry(options.name)):
+        print(f"{entry.name} is verified: {fetch_weights(entry)}")
 
 
 def _add(options: argparse.Namespace) -> None:

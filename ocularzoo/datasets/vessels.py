@@ -1,49 +1,14 @@
 """DRIVE, CHASE-DB1 and HRF, in the layout of their official downloads."""
 
-from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 from mmseg.registry import DATASETS
 
-from ocularzoo.datasets.base import MultiLabelDataset
-from ocularzoo.errors import InputError, OcularZooError
-
-Split = Literal["train", "val", "trainval", "test"]
+from ocularzoo.datasets.public import PublicDataset
 
 
-class _VesselDataset(MultiLabelDataset):
-    """A public set in `data_root`, or in the folder of its name below `data_root`.
-
-    `train` and `val` divide the set's usual training images by person; `trainval` is all of them.
-    """
-
+class _VesselDataset(PublicDataset):
     METAINFO: ClassVar[dict[str, Any]] = {"classes": ("vessel",)}
-    FOLDER: ClassVar[str]
-    SPLITS: ClassVar[dict[str, list[str]]]
-
-    def __init__(self, data_root: str, split: Split, **options: Any) -> None:
-        splits = self.SPLITS | {"trainval": self.SPLITS["train"] + self.SPLITS["val"]}
-        if split not in splits:
-            raise OcularZooError(f"split is {split!r}; choose one of {', '.join(splits)}")
-        self.names = splits[split]
-        nested = Path(data_root, self.FOLDER)
-        self.root = nested if nested.is_dir() else Path(data_root)
-        super().__init__(data_root=data_root, **options)
-
-    def find(self, pattern: str) -> Path:
-        found = sorted(self.root.glob(pattern))
-        if not found:
-            raise InputError(
-                f"{self.root / pattern} is missing. Unpack {self.FOLDER} and give its folder, "
-                f"or the folder that holds {self.FOLDER}/, as --data-root"
-            )
-        return found[0]
-
-    def load_data_list(self) -> list[dict[str, Any]]:
-        return [self.locate(name) | {"source": self.FOLDER} for name in self.names]
-
-    def locate(self, name: str) -> dict[str, Any]:
-        raise NotImplementedError
 
 
 @DATASETS.register_module()

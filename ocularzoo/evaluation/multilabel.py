@@ -25,14 +25,18 @@ class MultiLabelMetric(BaseMetric):
     Args:
         suggest_threshold: Also report `best_threshold`, where mean Dice peaks. For validation
             data; a threshold taken from test data would flatter the model.
+        foreground_only: Score only pixels that have a class, for a model that sorts a given mask.
     """
 
     default_prefix = ""
 
-    def __init__(self, suggest_threshold: bool = False, **options: Any) -> None:
+    def __init__(
+        self, suggest_threshold: bool = False, foreground_only: bool = False, **options: Any
+    ) -> None:
         # "gpu" gathers through the process group, gloo too; "cpu" needs a shared current folder.
         super().__init__(**{"collect_device": "gpu", **options})
         self.suggest_threshold = suggest_threshold
+        self.foreground_only = foreground_only
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
@@ -45,6 +49,8 @@ class MultiLabelMetric(BaseMetric):
                     f"The masks are {truth.shape} but the prediction is {predicted.shape}. A test "
                     "pipeline loads the masks after resizing, and has the model's classes."
                 )
+            if self.foreground_only:
+                truth = np.where(truth.any(axis=0), truth, IGNORE)
             classes = zip(truth, predicted, probability, strict=True)
             counts = np.stack([_count(*channels) for channels in classes])
             self.results.append((sample.get("source"), counts))

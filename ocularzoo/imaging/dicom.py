@@ -1,11 +1,11 @@
 """Pixels, laterality and pixel spacing from a DICOM file. No other tag leaves this module."""
 
 import io
+import re
 import struct
 import warnings
 import zlib
-from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import numpy as np
 import pydicom
@@ -33,17 +33,18 @@ _PARSING_ERRORS = (
     zlib.error,
 )
 _LOSSLESS_JPEG = (pydicom.uid.JPEGLossless, pydicom.uid.JPEGLosslessSV1)
+_PLACEHOLDER = re.compile(r"(?i)anon[a-z]*|unknown|none|n/?a|removed|[0\W_]*")
 
 # pydicom's warnings quote the values of tags.
 warnings.filterwarnings("ignore", module=r"pydicom\b")
 
 
 def read_dicom(
-    path: Path,
+    file: IO[bytes],
 ) -> tuple[np.ndarray, Literal["L", "R"] | None, tuple[float, float] | None]:
     """Grey or RGB pixels, the eye, and the (row, column) spacing in mm."""
     try:
-        dataset = pydicom.dcmread(path)
+        dataset = pydicom.dcmread(file)
         if "PixelData" not in dataset:
             raise InputError("the DICOM file holds no image, or is truncated")
         check_pixel_count(int(dataset.Columns), int(dataset.Rows))
@@ -55,6 +56,18 @@ def read_dicom(
         raise InputError(f"the DICOM file cannot be decoded: {cause}") from error
     side = dataset.get("ImageLaterality") or dataset.get("Laterality")
     return pixels, side if side in ("L", "R") else None, _spacing_mm(dataset)
+
+
+def patient_key(file: IO[bytes]) -> int | None:
+    """A hash of the patient's ID that holds only within this process."""
+    tags = ["PatientID", "IssuerOfPatientID"]
+    try:
+        dataset = pydicom.dcmread(file, stop_before_pixels=True, specific_tags=tags)
+        identity, issuer = (str(dataset.get(tag) or "").strip() for tag in tags)
+    except _PARSING_ERRORS:
+        return None
+    # Anonymisers give everybody the same placeholder.
+    return None if _PLACEHOLDER.fullmatch(identity) else hash((identity, issuer))
 
 
 def _decode(dataset: pydicom.Dataset) -> np.ndarray:

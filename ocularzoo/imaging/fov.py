@@ -1,5 +1,6 @@
 """Find the field of view: the lit part of a fundus photograph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -36,14 +37,23 @@ class FieldOfView:
     @classmethod
     def whole(cls, image: np.ndarray) -> "FieldOfView":
         height, width = image.shape[:2]
-        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float64)
-        return cls(corners, Box(0, 0, width, height))
+        return cls.between((0, 0), (width, height), Box(0, 0, width, height))
+
+    @classmethod
+    def between(cls, low: Sequence[int], high: Sequence[int], frame: Box) -> "FieldOfView":
+        """The rectangle with these opposite corners."""
+        corners = [low, (high[0], low[1]), high, (low[0], high[1])]
+        return cls(np.array(corners, np.float64), frame)
 
     @property
     def box(self) -> Box:
         left, top = np.floor(self.outline.min(axis=0) + 1e-6).astype(int).tolist()
         right, bottom = np.ceil(self.outline.max(axis=0) - 1e-6).astype(int).tolist()
         return Box(left, top, right - left, bottom - top)
+
+    def depth_at(self, x: float, y: float) -> float:
+        """How many pixels the pixel (x, y) lies inside the rim; negative outside."""
+        return cv2.pointPolygonTest(self.outline.astype(np.float32), (x + 0.5, y + 0.5), True)
 
     def mask(self, window: Box | None = None, shape: tuple[int, ...] | None = None) -> np.ndarray:
         """Boolean mask of `window` (default: the frame), drawn at `shape` (default: its size)."""

@@ -15,6 +15,15 @@ def check_pixel_count(width: int, height: int) -> None:
         raise InputError(f"{TOO_MANY_PIXELS}: it claims {width} x {height} pixels")
 
 
+def read_file(path: Path) -> bytes:
+    """Raises InputError with the cause."""
+    check_file(path)
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
+
+
 def check_file(path: Path) -> None:
     """Raise InputError unless `path` is a regular file of a sensible size."""
     try:

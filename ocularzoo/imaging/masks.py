@@ -61,6 +61,15 @@ def read_binary_mask(path: Path) -> np.ndarray:
         return _foreground(read_mask_image(path))
 
 
+def read_soft_masks(paths: Sequence[str], level: int) -> np.ndarray:
+    """Read one grey map of agreement per class as HxWxC uint8: 1 from `level` up."""
+    channels = []
+    for path in map(Path, paths):
+        with _naming(path):
+            channels.append(read_mask_image(path).colours[..., 0] >= level)
+    return np.dstack(channels).view(np.uint8)
+
+
 def encode_mask(mask: np.ndarray) -> bytes:
     """An HxW boolean mask as an 8-bit PNG of 0 and 255."""
     return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255))[1].tobytes()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 import cv2
 import numpy as np
@@ -28,24 +28,38 @@ class Photo:
     pixel_spacing_mm: tuple[float, float] | None = None
 
 
-def read_photo(path: Path | str) -> Photo:
+def read_photo(source: Path | str | IO[bytes]) -> Photo:
     """Read a file by its content, not its extension.
 
     Raises:
         InputError: With the cause, if the file is missing, damaged, too large or no image.
     """
-    path = Path(path)
-    check_file(path)
-    if _is_dicom(path):
+    if isinstance(source, Path | str):
+        with _open(Path(source)) as file:
+            return read_photo(file)
+    if _is_dicom(source):
         from ocularzoo.imaging.dicom import read_dicom
 
-        pixels, laterality, spacing = read_dicom(path)
+        pixels, laterality, spacing = read_dicom(source)
         return Photo(to_rgb8(pixels), laterality=laterality, pixel_spacing_mm=spacing)
-    with open_raster(path) as image:
+    with open_raster(source) as image:
         deep_colour = _has_deep_colour(image)
         orientation = exif_orientation(image)
-        pixels = _decode_deep_colour(path) if deep_colour else decode_pixels(image)
+        pixels = _decode_deep_colour(source) if deep_colour else decode_pixels(image)
     return Photo(turn_upright(to_rgb8(pixels), orientation), orientation)
+
+
+def read_patient_key(path: Path) -> object | None:
+    """Equal for the DICOM files of one patient; None for other files. It must never be stored."""
+    try:
+        with _open(path) as file:
+            if not _is_dicom(file):
+                return None
+            from ocularzoo.imaging.dicom import patient_key
+
+            return patient_key(file)
+    except InputError:
+        return None
 
 
 def to_rgb8(pixels: np.ndarray) -> np.ndarray:
@@ -82,12 +96,21 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
     return (pixels.astype(np.uint32) >> (depth - 8)).clip(max=255).astype(np.uint8)
 
 
-def _is_dicom(path: Path) -> bool:
+def _open(path: Path) -> IO[bytes]:
+    check_file(path)
     try:
-        with path.open("rb") as file:
-            return file.read(132)[128:] == b"DICM"
+        return path.open("rb")
     except OSError as error:
         raise InputError(f"the file cannot be read: {error.strerror}") from error
+
+
+def _is_dicom(file: IO[bytes]) -> bool:
+    try:
+        signature = file.read(132)[128:]
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
+    file.seek(0)
+    return signature == b"DICM"
 
 
 def decode_pixels(image: Image.Image) -> np.ndarray:
@@ -110,8 +133,9 @@ def _has_deep_colour(image: Image.Image) -> bool:
     return ";16" in str(decoder_arguments) or "65535" in str(decoder_arguments)
 
 
-def _decode_deep_colour(path: Path) -> np.ndarray:
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+def _decode_deep_colour(file: IO[bytes]) -> np.ndarray:
+    file.seek(0)
+    pixels = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if pixels is None or pixels.ndim != 3:
         raise InputError("the 16-bit image is damaged or truncated")
     return pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]

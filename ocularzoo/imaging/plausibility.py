@@ -4,12 +4,15 @@ The limits lie between the values of public fundus photographs from seven source
 outer eyes and everyday pictures. They catch the wrong kind of picture; they do not grade quality.
 """
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
 from ocularzoo.imaging.fov import FieldOfView
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
+from ocularzoo.imaging.shapes import largest_part
 
 _THUMBNAIL_PX = 64
 
@@ -49,6 +52,25 @@ def vessel_doubts(probability: np.ndarray, placement: Placement) -> list[str]:
     in_trees = parts[extent > placement.canvas_px / 4, cv2.CC_STAT_AREA].sum()
     if in_trees < max(0.015 * np.count_nonzero(inside), 0.55 * np.count_nonzero(mask)):
         return ["hardly any vessel tree is visible: a very poor photograph, or not a fundus"]
+    return []
+
+
+def disc_doubts(probabilities: Mapping[str, np.ndarray], threshold: float) -> list[str]:
+    """Doubts from the canvas of a window around the disc: a disc is a clear-cut oval."""
+    disc = largest_part(probabilities["disc"] > threshold)
+    outlines, _ = cv2.findContours(disc.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if not outlines or len(outlines[0]) < 20:
+        return ["the optic disc could not be outlined"]
+    centre, axes, degrees = cv2.fitEllipseDirect(outlines[0])
+    oval = np.zeros(disc.shape, np.uint8)
+    cv2.ellipse(oval, (centre, axes, degrees), (1,), cv2.FILLED)
+    area = np.count_nonzero(disc)
+    if np.count_nonzero(oval != disc) > 0.12 * area or min(axes) < 0.55 * max(axes):
+        return ["the outline of the optic disc is not the usual oval"]
+    if np.count_nonzero(np.abs(probabilities["disc"] - 0.5) < 0.4) > 0.6 * area:
+        return ["the edge of the optic disc is unclear"]
+    if "cup" in probabilities and not (probabilities["cup"][disc] > threshold).any():
+        return ["no cup was found in the optic disc"]
     return []
 
 

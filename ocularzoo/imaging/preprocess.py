@@ -1,5 +1,6 @@
 """From a photograph to a network's square input, and from its output back to the photograph."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -7,13 +8,15 @@ import cv2
 import numpy as np
 
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.enhance import MID_GREY, normalise_contrast, unsharp_mask
 from ocularzoo.imaging.fov import Box, FieldOfView, find_field_of_view
 from ocularzoo.imaging.resize import resize
 
 Enhancement = Literal["none", "usm", "contrast"]
 MAX_SIZE_PX = 8192
-_SIGMA_PER_PX = 10 / 512
+_SIGMA_REFERENCE_PX = 512
+_SAMPLE_ROW = 8192
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,37 @@ class Placement:
         canvas[self.target.slices] = content
         return canvas
 
+    def without_padding(self, probabilities: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Zero each canvas around the photograph, where no label has ever taught the network."""
+        inside = self.target.slices
+        return {name: self.onto_canvas(p[inside], 0) for name, p in probabilities.items()}
+
     def in_view(self, point: np.ndarray) -> bool:
         """Whether (x, y) on the canvas lies in the field of view."""
+        centre = self.restore_circle(Circle(point[0] - 0.5, point[1] - 0.5, 0))
+        return self.fov.depth_at(centre.x, centre.y) >= 0
+
+    def restore_circle(self, circle: Circle) -> Circle:
+        """Map a circle from the canvas to the photograph."""
         box, target = self.fov.box, self.target
-        scale = box.width / target.width
-        x, y = (point - (target.left, target.top)) * scale + (box.left, box.top)
-        return cv2.pointPolygonTest(self.fov.outline.astype(np.float32), (x, y), False) >= 0
+        across, down = box.width / target.width, box.height / target.height
+        return Circle(
+            (circle.x + 0.5 - target.left) * across + box.left - 0.5,
+            (circle.y + 0.5 - target.top) * down + box.top - 0.5,
+            circle.radius * across,
+        )
+
+    def sample(self, probability: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+        """A canvas' values at flat indices into the photograph. Cheaper than `restore` for few."""
+        box, target = self.fov.box, self.target
+        # OpenCV samples no more than 32,767 points to a row.
+        rows = np.resize(pixels.astype(np.int32), (len(pixels) // _SAMPLE_ROW + 1, _SAMPLE_ROW))
+        y, x = np.array(np.divmod(rows, self.fov.frame.width), np.float32)
+        x = (x + (0.5 - box.left)) * (target.width / box.width) - 0.5
+        y = (y + (0.5 - box.top)) * (target.height / box.height) - 0.5
+        content = probability[target.slices]
+        values = cv2.remap(content, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return values.ravel()[: len(pixels)]
 
     def restore(self, probability: np.ndarray, threshold: float | None = None) -> np.ndarray:
         """Map one class's probabilities from the canvas to the photograph; 0 outside the field.
@@ -58,12 +86,16 @@ class Preprocessing:
         size: Side of the square canvas in pixels. The aspect ratio is kept.
         fundus: Crop to the field of view, and expect a colour fundus photograph.
         enhance: `usm` is W-Net+'s unsharp mask, and `contrast` also evens out exposure and
-            has no halo at the rim. Sigma is 10 px at a size of 512.
+            has no halo at the rim.
+        sigma: The blur that the enhancement subtracts, in pixels at a size of 512.
+        disc_window: Show only a square of this many disc diameters around the optic disc.
     """
 
     size: int
     fundus: bool = True
     enhance: Enhancement = "none"
+    sigma: float = 10
+    disc_window: float | None = None
 
     def __post_init__(self) -> None:
         if self.enhance not in get_args(Enhancement):
@@ -71,21 +103,57 @@ class Preprocessing:
             raise OcularZooError(f"enhance is {self.enhance!r}; choose one of {choices}")
         if not isinstance(self.size, int) or not 16 <= self.size <= MAX_SIZE_PX:
             raise OcularZooError(f"size is {self.size!r}; give 16 to {MAX_SIZE_PX} pixels")
+        if not 1 <= self.sigma <= _SIGMA_REFERENCE_PX:
+            raise OcularZooError(f"sigma is {self.sigma!r}; give 1 to {_SIGMA_REFERENCE_PX}")
+        if self.disc_window is not None and not 1 <= self.disc_window <= 20:
+            raise OcularZooError(f"disc_window is {self.disc_window!r}; give 1 to 20 diameters")
 
-    def __call__(self, rgb: np.ndarray) -> tuple[np.ndarray, Placement]:
-        """Turn HxWx3 uint8 RGB into a size x size x 3 uint8 canvas."""
-        fov = find_field_of_view(rgb) if self.fundus else FieldOfView.whole(rgb)
+    def __call__(
+        self, rgb: np.ndarray, *, fov: FieldOfView | None = None, disc: Circle | None = None
+    ) -> tuple[np.ndarray, Placement]:
+        """Turn HxWx3 uint8 RGB into a size x size x 3 uint8 canvas.
+
+        A `fov` that is already known saves finding it. A `disc_window` needs the `disc`.
+        """
+        if self.disc_window:
+            placement = self._around(disc, self.disc_window, FieldOfView.whole(rgb).frame)
+        elif self.fundus:
+            placement = self._fitted(fov or find_field_of_view(rgb))
+        else:
+            placement = self._fitted(FieldOfView.whole(rgb))
+        box, target = placement.fov.box, placement.target
+        content = resize(rgb[box.slices], target.width, target.height, enlarge=cv2.INTER_CUBIC)
+        if self.enhance == "none":
+            return placement.onto_canvas(content, 0), placement
+        sigma_px = self.size * self.sigma / _SIGMA_REFERENCE_PX
+        if self.enhance == "usm":
+            content = unsharp_mask(content, sigma_px)
+        else:
+            lit = _lit(content) if self.disc_window else placement.fov.mask(box, content.shape)
+            content = normalise_contrast(content, sigma_px, lit)
+        return placement.onto_canvas(content, MID_GREY), placement
+
+    def _fitted(self, fov: FieldOfView) -> Placement:
         box = fov.box
         scale = self.size / max(box.width, box.height)
         width, height = max(round(box.width * scale), 1), max(round(box.height * scale), 1)
         target = Box((self.size - width) // 2, (self.size - height) // 2, width, height)
-        placement = Placement(fov, target, self.size)
-        content = resize(rgb[box.slices], width, height, enlarge=cv2.INTER_CUBIC)
-        if self.enhance == "none":
-            return placement.onto_canvas(content, 0), placement
-        sigma_px = self.size * _SIGMA_PER_PX
-        if self.enhance == "usm":
-            content = unsharp_mask(content, sigma_px)
-        else:
-            content = normalise_contrast(content, sigma_px, fov.mask(box, content.shape))
-        return placement.onto_canvas(content, MID_GREY), placement
+        return Placement(fov, target, self.size)
+
+    def _around(self, disc: Circle | None, diameters: float, frame: Box) -> Placement:
+        if disc is None:
+            raise OcularZooError("disc_window needs the disc's place: put LocateDisc before it")
+        side = max(round(2 * disc.radius * diameters), 2)
+        frame_size = np.array([frame.width, frame.height])
+        centre = np.clip((disc.x + 0.5, disc.y + 0.5), 1, frame_size - 1)
+        start = np.round(centre - side / 2).astype(int)
+        corners = np.clip([start, start + side], 0, frame_size)
+        (left, top), (right, bottom) = np.round((corners - start) * self.size / side).astype(int)
+        target = Box(int(left), int(top), max(int(right - left), 1), max(int(bottom - top), 1))
+        return Placement(FieldOfView.between(corners[0], corners[1], frame), target, self.size)
+
+
+def _lit(content: np.ndarray) -> np.ndarray:
+    """All but the black border, which a window around the disc may reach."""
+    red = content[..., 0]
+    return red > 0.12 * np.median(red[::4, ::4])

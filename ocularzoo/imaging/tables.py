@@ -16,20 +16,23 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADER_SEARCH_ROWS = 20
 
 
-def read_column(path: Path, headings: Sequence[str]) -> dict[int, str]:
-    """By row number, the cells under the first of `headings` that the table has; no blank rows.
+def read_rows(path: Path, columns: Mapping[str, Sequence[str]]) -> dict[int, dict[str, str]]:
+    """By row number, each column's cell; no blank rows.
 
-    Letter case, spaces and punctuation in headings do not matter, nor do lines above the header.
+    `columns` maps a name to the headings that the column may have. The first column must exist,
+    and the others are left out if they do not. Letter case, spaces and punctuation in headings do
+    not matter, nor do lines above the header.
 
     Raises:
-        InputError: Naming the table, if it is unreadable, ambiguous or lacks the column.
+        InputError: Naming the table, if it is unreadable, ambiguous or lacks the first column.
     """
+    headings = next(iter(columns.values()))
     try:
         check_file(path)
         for rows in _readings(path):
             header = _find_header(rows, headings)
             if header is not None:
-                return _cells_below(rows, *header)
+                return _rows_below(rows, header, columns)
         raise InputError(f"no column is headed {' or '.join(map(repr, headings))}")
     except UnicodeDecodeError:
         raise InputError(f"{path}: the text is not UTF-8; save it as 'CSV UTF-8' or xlsx") from None
@@ -37,18 +40,17 @@ def read_column(path: Path, headings: Sequence[str]) -> dict[int, str]:
         raise InputError(f"{path}: {error}") from error
 
 
-def format_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
-    """CSV in which missing values are empty and no text can run as a formula."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(columns)
-    for row in rows:
-        cells = (row.get(column) for column in columns)
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
-            for cell in cells
-        )
-    return text.getvalue()
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """UTF-8 in which missing values are empty and no text can run as a formula."""
+    # A file name that is no valid Unicode must not stop the table that mentions it.
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        for row in rows:
+            writer.writerow(
+                f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+                for cell in map(row.get, columns)
+            )
 
 
 def _readings(path: Path) -> Iterator[list[list[str]]]:
@@ -78,25 +80,29 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading).casefold()
 
 
-def _find_header(rows: list[list[str]], headings: Sequence[str]) -> tuple[int, int] | None:
-    """Row and column of the heading. A title may read like one, but the header is wider."""
+def _find_header(rows: list[list[str]], headings: Sequence[str]) -> int | None:
+    """The row that holds a heading. A title may read like one, but the header is wider."""
     top = [[_plain(cell) for cell in row] for row in rows[:_HEADER_SEARCH_ROWS]]
-    found = [(i, name) for name in headings for i, row in enumerate(top) if _plain(name) in row]
-    if not found:
-        return None
-    index, heading = max(found, key=lambda place: sum(map(bool, top[place[0]])))
-    if top[index].count(_plain(heading)) > 1:
-        raise InputError(f"two columns are headed {heading!r}")
-    return index, top[index].index(_plain(heading))
+    found = [i for name in headings for i, row in enumerate(top) if _plain(name) in row]
+    return max(found, key=lambda index: sum(map(bool, top[index])), default=None)
 
 
-def _cells_below(rows: list[list[str]], header_row: int, column: int) -> dict[int, str]:
+def _rows_below(
+    rows: list[list[str]], header_row: int, columns: Mapping[str, Sequence[str]]
+) -> dict[int, dict[str, str]]:
     header = rows[header_row]
+    plain = [_plain(cell) for cell in header]
+    places = {}
+    for name, headings in columns.items():
+        if heading := next((h for h in headings if _plain(h) in plain), None):
+            if plain.count(_plain(heading)) > 1:
+                raise InputError(f"two columns are headed {heading!r}")
+            places[name] = plain.index(_plain(heading))
     cells = {}
     for line, row in enumerate(rows[header_row + 1 :], start=header_row + 2):
         if row == header or not "".join(row).strip():
             continue
         if "".join(row[len(header) :]).strip():
             raise InputError(f"row {line} has more cells than the header; quote its separators")
-        cells[line] = row[column].strip() if column < len(row) else ""
+        cells[line] = {name: "".join(row[i : i + 1]).strip() for name, i in places.items()}
     return cells

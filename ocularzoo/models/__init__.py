@@ -9,7 +9,18 @@ import ocularzoo.engine
 import ocularzoo.evaluation  # noqa: F401
 from ocularzoo.models.backbones.wnet import WNet
 from ocularzoo.models.heads.logits import LogitsHead
-from ocularzoo.models.losses.multilabel import MultiLabelBCELoss, MultiLabelDiceLoss
+from ocularzoo.models.losses.multilabel import (
+    ForegroundBCELoss,
+    MultiLabelBCELoss,
+    MultiLabelDiceLoss,
+)
 from ocularzoo.models.segmentors.multilabel import MultiLabelSegmentor
 
-__all__ = ["LogitsHead", "MultiLabelBCELoss", "MultiLabelDiceLoss", "MultiLabelSegmentor", "WNet"]
+__all__ = [
+    "ForegroundBCELoss",
+    "LogitsHead",
+    "MultiLabelBCELoss",
+    "MultiLabelDiceLoss",
+    "MultiLabelSegmentor",
+    "WNet",
+]

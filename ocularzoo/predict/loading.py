@@ -1,17 +1,56 @@
-"""Choose an entry's predictor by its task."""
+"""Choose an entry's predictor, and load the model that it builds on."""
+
+from typing import Any
 
 from ocularzoo.errors import OcularZooError
-from ocularzoo.predict.runtimes import Device, load_runtime
+from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
+from ocularzoo.predict.base import Predictor
+from ocularzoo.predict.disc_window import DiscSegmenter
+from ocularzoo.predict.landmarks import LandmarkFinder
+from ocularzoo.predict.runtimes import Device, Runtime, load_runtime
 from ocularzoo.predict.segmentation import Segmenter
+from ocularzoo.predict.sorting import Sorter
 from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.index import with_base
 
-_PREDICTORS = {"segmentation": Segmenter}
+_TASKS = ("segmentation", "landmarks")
 
 
-def load_predictor(entry: Entry, *, device: Device = "auto", callers: int = 1) -> Segmenter:
+def load_predictor(entry: Entry, *, device: Device = "auto", callers: int = 1) -> Predictor[Any]:
     """`callers` is how many threads will predict at once; the cores are divided among them."""
-    if entry.task not in _PREDICTORS:
+    predictor = None
+    for part in reversed(with_base(entry)):
+        check_task(part)
+        predictor = make_predictor(part, load_runtime(part, device, callers), predictor)
+    assert predictor is not None
+    return predictor
+
+
+def check_task(entry: Entry) -> None:
+    if entry.task not in _TASKS:
         raise OcularZooError(
-            f"{entry.name} has the task {entry.task!r}; this release runs {', '.join(_PREDICTORS)}"
+            f"{entry.name} has the task {entry.task!r}; this release runs {', '.join(_TASKS)}"
         )
-    return _PREDICTORS[entry.task](entry, load_runtime(entry, device, callers))
+
+
+def make_predictor(entry: Entry, runtime: Runtime, base: Predictor[Any] | None) -> Predictor[Any]:
+    """`base` is the loaded model that the entry builds on."""
+    if entry.task == "landmarks":
+        if set(entry.classes) != set(LANDMARK_CLASSES):
+            raise OcularZooError(f"{entry.name} must have the classes {list(LANDMARK_CLASSES)}")
+        return LandmarkFinder(entry, runtime)
+    if entry.preprocessing.get("disc_window"):
+        if not isinstance(base, LandmarkFinder) or "disc" not in entry.classes:
+            raise OcularZooError(
+                f"{entry.name} has a disc_window, so it needs the class disc and must build on a "
+                "landmark model: builds_on='landmarks'"
+            )
+        return DiscSegmenter(entry, runtime, base)
+    if base is None:
+        return Segmenter(entry, runtime)
+    if not isinstance(base, Segmenter) or len(base.entry.classes) != 1:
+        raise OcularZooError(
+            f"{entry.name} sorts the mask of {base.entry.name}, which must be a segmenter of one "
+            "class"
+        )
+    return Sorter(entry, runtime, base)

@@ -11,6 +11,7 @@ import yaml
 from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
 from ocularzoo.engine.work_dir import RUN_RECORD, best_checkpoint, latest_checkpoint
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
 from ocularzoo.imaging.preprocess import Preprocessing
 from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
@@ -22,7 +23,14 @@ from ocularzoo.zoo.trust import trust_modules
 from ocularzoo.zoo.weights import WEIGHTS_FILE
 
 # Steps that leave the pixels as PreparePhoto made them.
-_NEUTRAL_STEPS = ("LoadPhoto", "LoadImageFromFile", "LoadMultiLabel", "PackMultiLabelInputs")
+_NEUTRAL_STEPS = (
+    "LoadPhoto",
+    "LoadImageFromFile",
+    "LoadMultiLabel",
+    "DrawLandmarks",
+    "LocateDisc",
+    "PackMultiLabelInputs",
+)
 
 
 def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Entry:
@@ -104,13 +112,14 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
     inherited = [asdict(source) for parent in parents for source in parent.training_data]
     return {
         "name": name,
-        "task": "segmentation",
+        "task": "landmarks" if tuple(record["classes"]) == LANDMARK_CLASSES else "segmentation",
         "status": "synthetic" if synthetic else "trained",
         "summary": f"Your model of {', '.join(record['classes'])}",
         "config": "config.json",
         "classes": record["classes"],
         "preprocessing": preprocessing_of(config),
         "threshold": (config["model"].get("test_cfg") or {}).get("threshold", 0.5),
+        "builds_on": config.get("builds_on"),
         "training_data": [
             {"name": "Generated images" if synthetic else "Your own data"},
             *inherited,

@@ -1,19 +1,23 @@
 """From the files, folders and tables that a user names to a list of photographs."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ocularzoo.errors import OcularZooError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.folders import list_files
-from ocularzoo.imaging.tables import TABLE_SUFFIXES, read_column
+from ocularzoo.imaging.tables import TABLE_SUFFIXES, read_rows
 from ocularzoo.workflows.results import is_output_folder, location
 
 _PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
 
 
-def collect_inputs(inputs: Iterable[Path]) -> list[Path]:
+def collect_inputs(
+    inputs: Iterable[Path], columns: Mapping[str, Sequence[str]] | None = None
+) -> dict[Path, dict[str, str]]:
     """Each photograph once, in order. One that is missing stays in, to be reported.
+
+    With it come a table's filled cells under any of `columns`, a name for each list of headings.
 
     Raises:
         OcularZooError: If a table cannot be read, or nothing that was named exists.
@@ -22,22 +26,30 @@ def collect_inputs(inputs: Iterable[Path]) -> list[Path]:
     named = ", ".join(map(str, inputs[:5]))
     if not any(map(os.path.lexists, inputs)):
         raise OcularZooError(f"No such file or folder: {named}")
-    by_location: dict[Path, Path] = {}
+    by_location: dict[str, tuple[Path, dict[str, str]]] = {}
     for source in inputs:
-        for path in _expand(source):
-            by_location.setdefault(location(path), path)
+        for path, cells in _expand(source, columns or {}):
+            _, known = by_location.setdefault(str(location(path)), (path, {}))
+            for name, cell in cells.items():
+                if known.setdefault(name, cell) != cell:
+                    raise InputError(
+                        f"{source}: {path} has both {known[name]!r} and {cell!r} as its {name}"
+                    )
     if not by_location:
         raise OcularZooError(f"Found no photographs in {named}")
-    return list(by_location.values())
+    return dict(by_location.values())
 
 
-def _expand(source: Path) -> Iterator[Path]:
+def _expand(
+    source: Path, columns: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[Path, dict[str, str]]]:
     if os.path.isdir(source):
-        yield from list_files(source, skip=is_output_folder)
+        yield from ((path, {}) for path in list_files(source, skip=is_output_folder))
     elif source.suffix.lower() in TABLE_SUFFIXES:
-        for line, cell in read_column(source, _PATH_HEADINGS).items():
-            cell = cell or f"(row {line} of {source.name} names no file)"
+        for line, cells in read_rows(source, {"file": _PATH_HEADINGS, **columns}).items():
+            cell = cells.pop("file") or f"(row {line} of {source.name} names no file)"
             path = source.parent / cell
-            yield path if os.path.lexists(path) else source.parent / cell.replace("\\", "/")
+            path = path if os.path.lexists(path) else source.parent / cell.replace("\\", "/")
+            yield path, {name: cell for name, cell in cells.items() if cell}
     else:
-        yield source
+        yield source, {}

@@ -1,34 +1,36 @@
-"""An output folder: results.csv, and the journal that lets a run continue and repeat.
+"""An output folder: masks, overlays, and tables that are written from its journal.
 
-Every finished row is appended to the journal at once. results.csv is written from it, and holds
-the latest row of every input that the folder has seen.
+results.csv holds the latest row of every input that the folder has seen.
 """
 
-import json
+import hashlib
+import math
 import os
-import threading
+import re
+import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ocularzoo.errors import OcularZooError
-from ocularzoo.imaging.tables import FORMULA_STARTS, format_csv
-from ocularzoo.storage import exclusive_folder, write_atomically
+from ocularzoo.imaging.tables import FORMULA_STARTS, write_csv
+from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
+from ocularzoo.workflows.journal import JOURNAL, Journal
 
-Row = dict[str, str]
+# None is an empty cell. A key that starts with "_" is a note: it stays out of the table, and
+# passes to the input's next row.
+Row = dict[str, Any]
 
 RESULTS = "results.csv"
 MASKS, OVERLAYS, EARLIER = "masks", "overlays", "earlier"
-_JOURNAL = ".journal.jsonl"
-_JOURNAL_FORMAT = 1
+_REFRESH_SECONDS = 5
 
 
 def is_output_folder(folder: Path) -> bool:
     """Whether a run wrote this folder, so that its pictures are not taken for photographs."""
-    return folder.name in (MASKS, OVERLAYS) and os.path.lexists(folder.parent / _JOURNAL)
+    return folder.name in (MASKS, OVERLAYS) and os.path.lexists(folder.parent / JOURNAL)
 
 
 def location(path: Path) -> Path:
@@ -39,99 +41,138 @@ def location(path: Path) -> Path:
         return path
 
 
+def stamp_of(path: Path, *facts: object) -> str:
+    """Stands for an input's place, and for facts such as its content and the settings."""
+    return hashlib.sha256(os.fsencode(location(path)) + repr(facts).encode()).hexdigest()[:12]
+
+
+def output_stem(path: Path, stamp: str) -> str:
+    readable = re.sub(r"[^\w.-]+", "_", path.stem).lstrip(".").encode(errors="ignore")[:100]
+    return f"{readable.decode(errors='ignore')}-{stamp}"
+
+
+def as_cells(values: Mapping[str, float | str]) -> Row:
+    """Numbers to six digits, and None for NaN."""
+
+    def cell(value: float | str) -> float | str | None:
+        if isinstance(value, str) or not math.isfinite(value):
+            return value if isinstance(value, str) else None
+        rounded = float(f"{value:.6g}")
+        return int(rounded) if rounded.is_integer() else rounded
+
+    return {name: cell(value) for name, value in values.items()}
+
+
+def without_notes(row: Row) -> Row:
+    return {name: cell for name, cell in row.items() if not name.startswith("_")}
+
+
 class ResultsFolder:
     """Threads may record rows at once. Use `open_results`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, inputs: Sequence[Path]) -> None:
         self.folder = folder
-        self._records: dict[str, dict[str, Any]] = {}
-        self._turn = threading.Lock()
-        journal = folder / _JOURNAL
-        lines = journal.read_bytes().split(b"\n") if journal.exists() else [b""]
-        for line in lines:
-            try:
-                record = json.loads(line)
-            except ValueError:  # cut short by a kill or a full disk
-                continue
-            if record["format"] != _JOURNAL_FORMAT:
-                raise OcularZooError(
-                    f"{folder} was written by a newer OcularZoo; use another folder"
-                )
-            self._records[record["input"]] = record
-        self._append("\n" if lines[-1] else "")
+        self._journal = Journal(folder)
+        self._position = {str(location(path)): index for index, path in enumerate(inputs)}
+        self._written: set[str] = set()
+        self._next_refresh = time.monotonic() + _REFRESH_SECONDS
+
+    def latest_row(self, path: Path) -> Row:
+        record = self._journal.latest(str(location(path)))
+        return record["row"] if record else {}
 
     def finished_row(self, path: Path, stamp: str) -> Row | None:
         """The earlier row, if the input and settings had this stamp and its files still exist."""
-        record = self._records.get(str(location(path)))
+        record = self._journal.latest(str(location(path)))
         if record is None or record["stamp"] != stamp:
             return None
-        outputs = (self.folder / name for name in record["outputs"])
-        intact = all(output.is_file() and output.stat().st_size for output in outputs)
-        return record["row"] if intact else None
+        return record["row"] if all(map(self.holds, record["outputs"])) else None
+
+    def holds(self, name: str) -> bool:
+        target = self.folder / name
+        return target.is_file() and target.stat().st_size > 0
+
+    def save(self, files: Mapping[str, bytes]) -> None:
+        """A name holds its result's stamp, so a file that exists is that, perhaps corrected."""
+        for name, content in files.items():
+            if not self.holds(name):
+                (self.folder / name).parent.mkdir(exist_ok=True)
+                write_atomically(self.folder / name, content)
 
     def record(
-        self, path: Path, row: Row, stamp: str | None = None, files: dict[str, bytes] | None = None
+        self, path: Path, row: Row, stamp: str | None = None, outputs: Iterable[str] = ()
     ) -> Row:
-        """Write `files`, named relative to the folder, and then the row that refers to them."""
-        for name, content in (files or {}).items():
-            target = self.folder / name
-            # The name holds the stamp, so a file that exists is this result, perhaps corrected.
-            if not (target.is_file() and target.stat().st_size):
-                target.parent.mkdir(exist_ok=True)
-                write_atomically(target, content)
+        """Add the row that refers to the saved `outputs`."""
         # "./" keeps a name such as "=1+1.jpg" both a valid path and plain text in a spreadsheet.
-        row = {"file": f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path), **row}
-        record: dict[str, Any] = {
-            "format": _JOURNAL_FORMAT,
-            "input": str(location(path)),
-            "stamp": stamp,
-            "outputs": list(files or ()),
-            "row": row,
-        }
-        with self._turn:
-            self._append(json.dumps(record) + "\n")
-            self._records[record["input"]] = record
+        file = f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)
+        notes = {name: note for name, note in self.latest_row(path).items() if name[0] == "_"}
+        row = {"file": file, **notes, **row}
+        self._journal.append(
+            {"input": str(location(path)), "stamp": stamp, "outputs": list(outputs), "row": row}
+        )
         return row
 
-    def write_table(self, order: list[Path]) -> None:
-        """Write results.csv: the rows of earlier runs, then those of `order`."""
-        position = {str(location(path)): index for index, path in enumerate(order)}
-        inputs = sorted(self._records, key=lambda name: position.get(name, -1))
-        rows = [self._records[name]["row"] for name in inputs]
-        # Runs from different folders can spell different inputs alike.
-        spellings = Counter(row["file"] for row in rows)
-        rows = [
-            row | {"file": name} if spellings[row["file"]] > 1 else row
-            for name, row in zip(inputs, rows, strict=True)
-        ]
-        columns = list(dict.fromkeys(["file", "status", "reason", *(c for r in rows for c in r)]))
-        content = format_csv(columns, rows).encode(errors="backslashreplace")
-        table = self.folder / RESULTS
-        earlier = table.read_bytes() if table.exists() else b""
-        if not set(earlier.splitlines()) <= set(content.splitlines()):
-            (self.folder / EARLIER).mkdir(exist_ok=True)
-            written = table.stat().st_mtime_ns
-            moment = time.strftime("%Y%m%d-%H%M%S", time.localtime(written // 10**9))
-            write_atomically(
-                self.folder / EARLIER / f"results-{moment}-{written % 10**9}.csv", earlier
-            )
-        write_atomically(table, content)
+    def rows(self) -> Iterator[Row]:
+        """Those of earlier runs, then those of this run's inputs in their order."""
+        return (record["row"] for record in self._journal.read(self._ordered_inputs()))
 
-    def _append(self, text: str) -> None:
-        with (self.folder / _JOURNAL).open("a", encoding="ascii") as journal:
-            journal.write(text)
+    def _ordered_inputs(self) -> list[str]:
+        return sorted(self._journal.inputs(), key=lambda name: self._position.get(name, -1))
+
+    def refresh(self) -> None:
+        """Bring results.csv up to date now and then, so that even a killed run leaves one."""
+        if (start := time.monotonic()) >= self._next_refresh:
+            self.write_results()
+            self._next_refresh = start + max(_REFRESH_SECONDS, 100 * (time.monotonic() - start))
+
+    def write_results(self) -> None:
+        inputs = self._ordered_inputs()
+        columns = dict.fromkeys(["file", "status", "reason"])
+        spellings: Counter[str] = Counter()
+        for record in self._journal.read(inputs):
+            columns |= record["row"]
+            spellings[record["row"]["file"]] += 1
+        # Runs from different folders can spell different inputs alike.
+        rows = (
+            record["row"]
+            | ({"file": record["input"]} if spellings[record["row"]["file"]] > 1 else {})
+            for record in self._journal.read(inputs)
+        )
+        self.write_table(RESULTS, list(without_notes(columns)), rows)
+
+    def write_table(self, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        """A table from before this run that would lose a line is first copied to earlier/."""
+        table = self.folder / name
+        with atomic_path(table) as partial:
+            write_csv(partial, columns, rows)
+            if name not in self._written and table.exists() and _lines(table) - _lines(partial):
+                (self.folder / EARLIER).mkdir(exist_ok=True)
+                seconds, fraction = divmod(table.stat().st_mtime_ns, 10**9)
+                moment = time.strftime("%Y%m%d-%H%M%S", time.localtime(seconds))
+                with atomic_path(
+                    self.folder / EARLIER / f"{table.stem}-{moment}-{fraction}.csv"
+                ) as copy:
+                    shutil.copyfile(table, copy)
+                self._written.add(name)
+            elif not table.exists():
+                self._written.add(name)
+
+
+def _lines(path: Path) -> set[int]:
+    with path.open("rb") as file:
+        return {hash(line.rstrip()) for line in file}
 
 
 @contextmanager
-def open_results(folder: Path, inputs: list[Path]) -> Iterator[ResultsFolder]:
+def open_results(folder: Path, inputs: Sequence[Path]) -> Iterator[ResultsFolder]:
     """Hold the folder for one run. results.csv is written even if the run is interrupted."""
     with exclusive_folder(folder):
         try:
-            results = ResultsFolder(folder)
+            results = ResultsFolder(folder, inputs)
             try:
                 yield results
             finally:
-                results.write_table(inputs)
+                results.write_results()
         except OSError as error:
             raise OSError(
                 f"Cannot write to {folder}: {error.strerror or error}. Finished results are kept, "

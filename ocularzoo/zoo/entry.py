@@ -55,7 +55,11 @@ class Score:
 
 @dataclass(frozen=True)
 class Entry:
-    """One model. `folder` holds its metafile, against which relative paths are resolved."""
+    """One model. `folder` holds its metafile, against which relative paths are resolved.
+
+    `builds_on` names a model that runs first: to place the window of a `disc_window`, or to draw
+    the mask that this one sorts into classes.
+    """
 
     name: str
     task: str
@@ -67,6 +71,7 @@ class Entry:
     origin: Origin
     summary: str = ""
     threshold: float = 0.5
+    builds_on: str | None = None
     weights: Weights | None = None
     training_data: list[DataSource] = field(default_factory=list)
     method: str = ""
@@ -75,6 +80,8 @@ class Entry:
 
     def __post_init__(self) -> None:
         check_name(self.name)
+        if self.builds_on is not None:
+            check_name(self.builds_on)
         if self.status not in STATUSES:
             raise ValueError(f"status must be one of {', '.join(STATUSES)}")
         if (self.weights is None) != (self.status == "recipe"):

@@ -32,6 +32,19 @@ def find_entry(name: str) -> Entry:
     raise OcularZooError(f"No model is named {name!r}. {hint}`ocularzoo list` shows them all.")
 
 
+def with_base(entry: Entry) -> list[Entry]:
+    """The entry, and the one that it builds on, if any."""
+    if entry.builds_on is None:
+        return [entry]
+    try:
+        base = find_entry(entry.builds_on)
+    except OcularZooError as error:
+        raise OcularZooError(f"{entry.name} builds on another model. {error}") from error
+    if base.builds_on:
+        raise OcularZooError(f"{entry.name} builds on {base.name}, which itself builds on a model")
+    return [entry, base]
+
+
 def is_zoo_name(text: str) -> bool:
     """Whether an argument that may be a file or a model means the latter."""
     path = Path(text)

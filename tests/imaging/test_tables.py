@@ -7,9 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocularzoo import InputError
-from ocularzoo.imaging.tables import format_csv, read_column
+from ocularzoo.imaging.tables import read_rows, write_csv
 
 FILES = ["a.jpg", "患者, 01.png"]
+
+
+def files_in(table):
+    return [row["file"] for row in read_rows(table, {"file": ["file", "photo"]}).values()]
 
 
 @pytest.mark.parametrize(
@@ -26,7 +30,7 @@ FILES = ["a.jpg", "患者, 01.png"]
 )
 def test_tables_as_people_save_them(tmp_path, text):
     (tmp_path / "t.csv").write_bytes(text.encode())
-    assert list(read_column(tmp_path / "t.csv", ["file", "photo"]).values()) == FILES
+    assert files_in(tmp_path / "t.csv") == FILES
 
 
 def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
@@ -35,7 +39,7 @@ def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
     for row in (["Cohort"], [], ["Age", "File"], [1, FILES[0]], [], [2, FILES[1]]):
         sheet.append(row)
     book.save(tmp_path / "t.xlsx")
-    assert list(read_column(tmp_path / "t.xlsx", ["file"]).values()) == FILES
+    assert files_in(tmp_path / "t.xlsx") == FILES
 
 
 @pytest.mark.parametrize(
@@ -51,11 +55,13 @@ def test_xlsx_with_a_title_on_its_second_sheet(tmp_path):
 def test_an_unclear_table_names_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
-        read_column(tmp_path / name, ["file"])
+        files_in(tmp_path / name)
 
 
-@given(st.text('=+-@ \t\r\n",a1', min_size=1))
-def test_written_text_survives_and_never_starts_a_formula(text):
-    _, (cell,) = csv.reader(io.StringIO(format_csv(["c"], [{"c": text}]), newline=""))
+@given(text=st.text('=+-@ \t\r\n",a1', min_size=1))
+def test_written_text_survives_and_never_starts_a_formula(tmp_path_factory, text):
+    table = tmp_path_factory.mktemp("table") / "t.csv"
+    write_csv(table, ["c"], [{"c": text}])
+    _, (cell,) = csv.reader(io.StringIO(table.read_bytes().decode(), newline=""))
     assert cell.removeprefix("'") == text
     assert cell[0] not in "=+-@\t\r"

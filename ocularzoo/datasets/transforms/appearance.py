@@ -94,3 +94,31 @@ class RandomSpots(BaseTransform):
             _detail(results["img"]) + cv2.merge([spots * float(t) for t in tint])
         )
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomVeil(BaseTransform):
+    """Fades the detail unevenly and adds broad glows, as cataracts, flare and atrophy do."""
+
+    def __init__(self, prob: float = 0.3, glow: float = 50) -> None:
+        self.prob = prob
+        self.glow = glow
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        uniform = np.random.uniform
+        if uniform() >= self.prob:
+            return results
+        image = results["img"]
+
+        def waves() -> np.ndarray:
+            knots = np.random.standard_normal((np.random.randint(3, 9),) * 2).astype(np.float32)
+            return cv2.resize(knots, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+
+        clarity = (uniform(0.15, 0.9) + 0.2 * waves()).clip(0.08, 1)
+        # A steep edge makes a patch of atrophy, and a gentle one a flare.
+        glow = ((waves() - uniform(0, 1)) * 20 ** uniform()).clip(0, 1)
+        glow = (glow - glow.mean()) * (image != MID_GREY).any(axis=2)
+        tint = self.glow * uniform() * uniform(0.3, 1.3, 3)
+        detail = _detail(image) * clarity[..., None] + glow[..., None] * np.float32(tint)
+        results["img"] = _image(detail.astype(np.float32))
+        return results

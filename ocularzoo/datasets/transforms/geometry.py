@@ -9,6 +9,7 @@ from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ocularzoo.datasets.transforms.resampling import resample_labels
+from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.legends import IGNORE
 from ocularzoo.imaging.preprocess import Placement
 
@@ -25,6 +26,7 @@ class RandomWarp(BaseTransform):
         degrees: The largest rotation either way.
         zoom: Range of the magnification, drawn evenly in its logarithm.
         shift: The largest shift either way, as a share of the image's size.
+        centre_on: `image`, or a class, on whose middle a patch is centred before the shift.
         fill: Image value beyond the edge, where the mask is ignored.
     """
 
@@ -35,6 +37,7 @@ class RandomWarp(BaseTransform):
         zoom: tuple[float, float] = (1, 1),
         shift: float = 0,
         mirror: bool = False,
+        centre_on: str | None = None,
         fill: int = 0,
     ) -> None:
         self.patch_px = patch_px
@@ -42,15 +45,15 @@ class RandomWarp(BaseTransform):
         self.log_zoom = (math.log(zoom[0]), math.log(zoom[1]))
         self.shift = shift
         self.mirror = mirror
+        self.centre_on = centre_on
         self.fill = fill
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         height, width = results["img"].shape[:2]
-        if self.patch_px is None:
-            size = (width, height)
-            centre = (np.array(size) - 1) / 2 + np.random.uniform(-1, 1, 2) * self.shift * size
+        size = (self.patch_px or width, self.patch_px or height)
+        if self.patch_px is None or self.centre_on:
+            centre = self._centre(results) + np.random.uniform(-1, 1, 2) * self.shift * size
         else:
-            size = (self.patch_px, self.patch_px)
             centre = _point_of_interest(results["gt_seg_map"], results.get("placement"))
         linear = self._random_linear_map()
         # Only the pixels under the result are touched, which makes a small patch cheap.
@@ -69,6 +72,13 @@ class RandomWarp(BaseTransform):
             results[key] = resample_labels(results[key][top:bottom, left:right], warp)
         return results
 
+    def _centre(self, results: dict[str, Any]) -> np.ndarray:
+        if self.centre_on not in (None, "image"):
+            labels = results["gt_seg_map"][..., results["classes"].index(self.centre_on)]
+            if circle := Circle.of((labels > 0.5) & (labels != IGNORE)):
+                return np.array([circle.x, circle.y])
+        return (np.array(results["img"].shape[1::-1]) - 1) / 2
+
     def _random_linear_map(self) -> np.ndarray:
         """2x2, from the result's pixels to the source's."""
         angle = math.radians(np.random.uniform(-self.degrees, self.degrees))
@@ -84,3 +94,23 @@ def _point_of_interest(labels: np.ndarray, placement: Placement | None) -> np.nd
         if labelled and (placement is None or placement.in_view(point)):
             break
     return point
+
+
+@TRANSFORMS.register_module()
+class RandomAperture(BaseTransform):
+    """Hides what lies outside a round field of view. The masks stay, so that a landmark just
+    beyond the rim is placed there and not on the rim.
+    """
+
+    def __init__(self, prob: float = 1, fill: int = 0) -> None:
+        self.prob = prob
+        self.fill = fill
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if np.random.random() < self.prob:
+            image = results["img"]
+            height, width = image.shape[:2]
+            inside = np.zeros((height, width), np.uint8)
+            cv2.circle(inside, (width // 2, height // 2), width // 2, (1,), cv2.FILLED)
+            results["img"] = cv2.copyTo(image, inside, np.full_like(image, self.fill))
+        return results

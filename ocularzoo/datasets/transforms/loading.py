@@ -1,5 +1,6 @@
 """Read photographs and masks with the readers that prediction uses."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ from mmseg.registry import TRANSFORMS
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.legends import IGNORE
-from ocularzoo.imaging.masks import read_binary_mask, read_masks
+from ocularzoo.imaging.masks import read_binary_mask, read_masks, read_soft_masks
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.raster import turn_upright
+
+_LONGEST_CROSSING = 0.03  # of the photograph's width
 
 
 @TRANSFORMS.register_module()
@@ -46,12 +49,17 @@ class LoadMultiLabel(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         paths = results["seg_map_path"]
         source = Path(paths) if isinstance(paths, str) else [Path(path) for path in paths]
-        labels = read_masks(source, results["classes"], results.get("legend"))
+        if "soft_level" in results:
+            labels = read_soft_masks(paths, results["soft_level"])
+        else:
+            labels = read_masks(source, results["classes"], results.get("legend"))
+        if results.get("doubtful_overlap"):
+            _ignore_uncertain_vessels(labels)
         labels = _fitted(labels, paths, results)
         if self.only_fov and (fov_path := results.get("fov_path")):
             labels[~_fitted(read_binary_mask(Path(fov_path)), fov_path, results)] = IGNORE
         results["gt_seg_map"] = labels
-        results.setdefault("seg_fields", []).append("gt_seg_map")
+        results["seg_fields"] = list({*results.get("seg_fields", ()), "gt_seg_map"})
         return results
 
 
@@ -67,3 +75,41 @@ def _fitted(mask: np.ndarray, name: object, results: dict[str, Any]) -> np.ndarr
         f"{name}: the mask is {mask.shape[1]} x {mask.shape[0]}, but {results['img_path']} "
         f"is {width} x {height}"
     )
+
+
+@TRANSFORMS.register_module()
+class SelectClasses(BaseTransform):
+    """Turns the masks into those of `classes`, so that sets with different labels can be joined.
+
+    A class that the set does not label is ignored, unless it is known to be `absent`.
+    """
+
+    def __init__(self, classes: Sequence[str], absent: Sequence[str] = ()) -> None:
+        self.classes = tuple(classes)
+        self.absent = absent
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        labels = results["gt_seg_map"]
+        known = dict(zip(results["classes"], np.moveaxis(labels, 2, 0), strict=True))
+        blanks = {
+            name: np.full_like(labels[..., 0], 0 if name in self.absent else IGNORE)
+            for name in self.classes
+        }
+        results["gt_seg_map"] = np.dstack([(blanks | known)[name] for name in self.classes])
+        results["classes"] = self.classes
+        return results
+
+
+def _ignore_uncertain_vessels(labels: np.ndarray) -> None:
+    """Where one colour marks both crossings and vessels of unknown kind, keep the crossings."""
+    count, parts, stats, _ = cv2.connectedComponentsWithStats(
+        (labels == 1).all(axis=2).view(np.uint8)
+    )
+    for part in range(1, count):
+        left, top, width, height = stats[part, :4]
+        near = np.s_[max(top - 3, 0) : top + height + 3, max(left - 3, 0) : left + width + 3]
+        inside = parts[near] == part
+        ring = cv2.dilate(inside.view(np.uint8), np.ones((7, 7), np.uint8)).view(bool) & ~inside
+        touches_both = (labels[near][ring] == 1).any(axis=0).all()
+        if not touches_both or max(width, height) > _LONGEST_CROSSING * labels.shape[1]:
+            labels[near][inside] = IGNORE

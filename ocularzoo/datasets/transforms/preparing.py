@@ -24,7 +24,8 @@ class PreparePhoto(BaseTransform):
         self.preprocessing = Preprocessing(**settings)
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        canvas, placement = self.preprocessing(cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB))
+        rgb = cv2.cvtColor(results["img"], cv2.COLOR_BGR2RGB)
+        canvas, placement = self.preprocessing(rgb, disc=results.get("disc"))
         results["img"] = cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR)
         results["img_shape"] = canvas.shape[:2]
         results["placement"] = placement

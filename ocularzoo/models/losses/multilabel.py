@@ -56,3 +56,30 @@ class MultiLabelDiceLoss(nn.Module):
         # With squares the optimum is the target itself, also where that is fractional.
         size = (probability.square() + target.square()).sum(dim=(0, 2, 3))
         return self.loss_weight * (1 - (2 * overlap + 1) / (size + 1)).mean()
+
+
+@MODELS.register_module()
+class ForegroundBCELoss(nn.Module):
+    """Binary cross-entropy of the classes that a pixel has, given that it has one.
+
+    A pixel counts by its coverage. It suits a model that sorts another model's mask into classes.
+
+    Args:
+        overlap_weight: How much a pixel counts that has every class, as a crossing does.
+    """
+
+    loss_name = "loss_foreground"
+
+    def __init__(self, loss_weight: float = 1.0, overlap_weight: float = 1.0) -> None:
+        super().__init__()
+        self.overlap_weight = overlap_weight
+        self.loss_weight = loss_weight
+
+    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
+        target, known = _known_targets(target)
+        coverage = target.amax(dim=1, keepdim=True)
+        weight = (coverage + (self.overlap_weight - 1) * target.amin(dim=1, keepdim=True)) * known
+        total = F.binary_cross_entropy_with_logits(
+            logits.float(), target / coverage.clamp(min=1e-6), weight, reduction="sum"
+        )
+        return self.loss_weight * total / weight.sum().clamp(min=1)

@@ -1,0 +1,93 @@
+"""The measures of one vessel mask, over the whole field and over the zones around the disc."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ocularzoo.biomarkers.calibre import BRANCHING, central_equivalent, widest_vessels
+from ocularzoo.biomarkers.centrelines import Centrelines, trace_centrelines
+from ocularzoo.biomarkers.columns import EQUIVALENTS, ZONES, equivalent_prefix
+from ocularzoo.biomarkers.curves import lengths
+from ocularzoo.biomarkers.fractal import fractal_dimension
+from ocularzoo.biomarkers.grid import Grid
+from ocularzoo.biomarkers.tortuosity import tortuosities
+from ocularzoo.imaging.circle import Circle
+
+
+@dataclass(frozen=True)
+class Field:
+    """The field of view and its zones, as coverage from 0 to 255 on the grid."""
+
+    grid: Grid
+    disc: Circle | None
+    regions: dict[str, np.ndarray]
+
+    @classmethod
+    def lay_out(cls, grid: Grid, fov: np.ndarray, disc: Circle | None) -> "Field":
+        """`fov` is HxW uint8 of 0 and 255. Regions are named by their columns' prefix."""
+        regions = {"": grid.shrink(fov)}
+        if disc:
+            regions |= {zone: regions[""] & grid.ring(disc, radii) for zone, radii in ZONES.items()}
+        return cls(grid, disc, regions)
+
+    def coverage(self) -> dict[str, float]:
+        """The share of each zone that lies in view."""
+        if self.disc is None:
+            return {}
+        disc_cells = math.pi * (self.disc.radius / self.grid.step_px) ** 2
+        return {
+            f"{zone}coverage": min(
+                _cells(self.regions[zone]) / (disc_cells * (outer**2 - inner**2)), 1
+            )
+            for zone, (inner, outer) in ZONES.items()
+        }
+
+
+def vessel_measures(kind: str, mask: np.ndarray, field: Field) -> dict[str, float]:
+    """`mask` is HxW uint8 of 0 and 255, and lies within the field of view."""
+    grid, disc = field.grid, field.disc
+    shrunk = grid.shrink(mask)
+    lines = trace_centrelines(mask, shrunk, grid)
+    values: dict[str, float] = {}
+    for zone, region in field.regions.items():
+        if not (area := _cells(region)):
+            continue
+        covered = cv2.min(shrunk, region)
+        measures = {
+            "density": _cells(covered) / area,
+            "fractal_dimension": fractal_dimension(covered > 70),
+        }
+        if lines:
+            chosen = np.ones(len(lines.points), bool)
+            if zone and disc:
+                outwards = lengths(lines.points - (disc.x, disc.y)) / disc.radius
+                chosen = (outwards >= ZONES[zone][0]) & (outwards <= ZONES[zone][1])
+                if kind in EQUIVALENTS:
+                    part = _parts(covered, grid.to_cells(lines.points)) * chosen
+                    widths = widest_vessels(lines, part, disc)
+                    name = equivalent_prefix(zone) + EQUIVALENTS[kind]
+                    values[f"{name}_px"] = central_equivalent(widths, BRANCHING[kind])
+                    values[f"{name}_vessels"] = len(widths)
+            measures["width_px"] = _mean_width(lines, chosen)
+            measures |= tortuosities(lines, chosen, grid.unit_px)
+        values |= {f"{zone}{kind}_{name}": value for name, value in measures.items()}
+    return values
+
+
+def _cells(coverage: np.ndarray) -> float:
+    return cv2.sumElems(coverage)[0] / 255
+
+
+def _parts(covered: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The connected piece of mask under each of Nx2 (x, y) cells."""
+    labels = cv2.connectedComponents((covered > 70).view(np.uint8))[1]
+    x, y = cells.round().clip(0, np.array(covered.shape[::-1]) - 1).astype(int).T
+    return labels[y, x]
+
+
+def _mean_width(lines: Centrelines, chosen: np.ndarray) -> float:
+    chosen = chosen & np.isfinite(lines.width)
+    length = lines.step[chosen].sum()
+    return float(lines.width[chosen] @ lines.step[chosen] / length) if length else math.nan

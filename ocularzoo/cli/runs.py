@@ -1,0 +1,36 @@
+"""What `predict` and `analyze` share."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ocularzoo.workflows.running import Tally
+
+_PROBLEMS_SHOWN = 10
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", type=Path, metavar="INPUT", help="files, folders, or tables of files"
+    )
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
+    parser.add_argument("--tta", action="store_true", help="average four flips")
+    parser.add_argument(
+        "--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: a GPU if any"
+    )
+
+
+def print_tally(tally: "Tally", out: Path) -> int:
+    """Returns the exit status."""
+    problems = [*tally.examples.get("failed", ()), *tally.examples.get("flagged", ())]
+    for row in problems[:_PROBLEMS_SHOWN]:
+        print(f"{row['status']}: {row['file']!r}: {row['reason']}", file=sys.stderr)
+    counts = tally.counts
+    summary = ", ".join(f"{counts[status]} {status}" for status in ("ok", "flagged", "failed"))
+    print(f"{summary}. Results: {out / 'results.csv'}")
+    if counts.total() == 1 and not counts["failed"]:
+        ((row,),) = tally.examples.values()
+        print(f"Overlay: {out / row['overlay']}")
+    return 1 if counts["failed"] else 0

@@ -1,0 +1,164 @@
+"""What every predictor shares: reading its input, and running its network on a canvas."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, Generic, Literal, TypeVar
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.imaging.flips import FLIP_AXES
+from ocularzoo.imaging.fov import FieldOfView, find_field_of_view
+from ocularzoo.imaging.photo import decode_pixels, read_photo, to_rgb8
+from ocularzoo.imaging.plausibility import photo_doubts
+from ocularzoo.imaging.preprocess import Placement, Preprocessing
+from ocularzoo.predict.runtimes import Runtime
+from ocularzoo.zoo.entry import Entry
+
+PhotoLike = str | PathLike[str] | np.ndarray | Image.Image
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One upright HxWx3 uint8 RGB photograph, and what models have found in it so far.
+
+    Models that build on each other, or that run side by side, compute nothing twice.
+    """
+
+    rgb: np.ndarray
+    results: dict[tuple[str, bool], Any] = field(default_factory=dict)
+
+    @cached_property
+    def fov(self) -> FieldOfView:
+        return find_field_of_view(self.rgb)
+
+    @cached_property
+    def fundus_doubts(self) -> list[str]:
+        return photo_doubts(self.rgb, self.fov, fundus=True)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A prediction for one photograph, and the reasons to doubt it."""
+
+    rgb: np.ndarray = field(repr=False)
+    doubts: list[str]
+
+    @property
+    def status(self) -> Literal["ok", "flagged"]:
+        return "flagged" if self.doubts else "ok"
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(self.doubts)
+
+    @property
+    def masks(self) -> dict[str, np.ndarray]:
+        """Boolean per class, at the upright photograph's size."""
+        return {}
+
+    @property
+    def values(self) -> dict[str, float | str]:
+        """Further columns of the table."""
+        return {}
+
+    def overlay(self) -> np.ndarray:
+        """The result drawn on the photograph, as uint8 RGB of at most 1,280 px."""
+        raise NotImplementedError
+
+
+ResultType = TypeVar("ResultType", bound=Result, covariant=True)
+
+
+class Predictor(Generic[ResultType]):
+    """A loaded model. Threads may share it."""
+
+    def __init__(self, entry: Entry, runtime: Runtime) -> None:
+        self.entry = entry
+        self.runtime = runtime
+        try:
+            self.preprocessing = Preprocessing(**entry.preprocessing)
+        except TypeError as error:
+            raise OcularZooError(
+                f"The preprocessing of {entry.name} is invalid: {error}"
+            ) from error
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that a result fills, masks included."""
+        raise NotImplementedError
+
+    def predict(self, photo: PhotoLike, *, tta: bool = False) -> ResultType:
+        """Run on a file, a Pillow image or an RGB array. `tta` averages four flips.
+
+        Raises:
+            InputError: With the cause, if the photograph cannot be read.
+        """
+        return self.predict_batch([photo], tta=tta)[0]
+
+    __call__ = predict
+
+    def predict_batch(self, photos: Iterable[PhotoLike], *, tta: bool = False) -> list[ResultType]:
+        """Run on several photographs, in batches where the runtime gains by it."""
+        results: list[ResultType] = []
+        unread = (Scene(pixels_of(photo)) for photo in photos)
+        while scenes := list(islice(unread, self.runtime.batch_size)):
+            results += self.predict_scenes(scenes, tta)
+        return results
+
+    def predict_scenes(self, scenes: Sequence[Scene], tta: bool = False) -> list[ResultType]:
+        key = (self.entry.name, tta)
+        if unseen := [scene for scene in scenes if key not in scene.results]:
+            for scene, result in zip(unseen, self._predict(unseen, tta), strict=True):
+                scene.results[key] = result
+        return [scene.results[key] for scene in scenes]
+
+    def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[ResultType]:
+        raise NotImplementedError
+
+    def _run_whole(
+        self, scenes: Sequence[Scene], tta: bool
+    ) -> list[tuple[Scene, dict[str, np.ndarray], Placement]]:
+        """Each photograph's probabilities on the canvas, and its place there."""
+        prepare = self.preprocessing
+        prepared = [prepare(s.rgb, fov=s.fov if prepare.fundus else None) for s in scenes]
+        canvases, placements = zip(*prepared, strict=True)
+        return list(zip(scenes, self.run_network(canvases, tta), placements, strict=True))
+
+    def run_network(self, views: Sequence[np.ndarray], tta: bool) -> list[dict[str, np.ndarray]]:
+        """From canvases, as `preprocessing` makes them, to each class's probabilities there."""
+        canvases = np.stack(views)
+        total = self.runtime(canvases)
+        if tta:
+            for axes in FLIP_AXES[1:]:
+                flipped = np.flip(canvases, tuple(axis - 1 for axis in axes))  # channels come last
+                total += np.flip(self.runtime(np.ascontiguousarray(flipped)), axes)
+            total /= len(FLIP_AXES)
+        return [dict(zip(self.entry.classes, channels, strict=True)) for channels in total]
+
+    def _photo_doubts(self, scene: Scene) -> list[str]:
+        if self.preprocessing.fundus:
+            return list(scene.fundus_doubts)
+        return photo_doubts(scene.rgb, FieldOfView.whole(scene.rgb), fundus=False)
+
+    def model_doubts(self) -> list[str]:
+        """What casts doubt on every result of this model."""
+        if self.entry.status != "synthetic":
+            return []
+        return [f"{self.entry.name} was trained on generated images and only shows the pipeline"]
+
+
+def pixels_of(photo: PhotoLike) -> np.ndarray:
+    if isinstance(photo, np.ndarray):
+        return to_rgb8(photo)
+    try:
+        if isinstance(photo, Image.Image):
+            return to_rgb8(decode_pixels(ImageOps.exif_transpose(photo)))
+        return read_photo(Path(photo)).rgb
+    except (InputError, OSError) as error:
+        raise InputError(f"{getattr(photo, 'filename', photo)}: {error}") from error

@@ -1,0 +1,1 @@
+"""`analyze`: from fundus photographs to masks, biomarkers and a report."""

@@ -1,0 +1,78 @@
+"""Analyse a cohort into an output folder."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.tables import write_csv
+from ocularzoo.storage import atomic_path, write_atomically
+from ocularzoo.workflows.analysis.cluster import on_cluster
+from ocularzoo.workflows.analysis.examining import Examiner
+from ocularzoo.workflows.analysis.methods import methods_text, model_label
+from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS, pair_eyes
+from ocularzoo.workflows.analysis.report import Digest, render_report
+from ocularzoo.workflows.analysis.rows import COLUMNS, collect_cases
+from ocularzoo.workflows.analysis.saving import Examine, Job
+from ocularzoo.workflows.analysis.settings import Settings
+from ocularzoo.workflows.results import RESULTS, ResultsFolder, Row, open_results
+from ocularzoo.workflows.running import default_workers, in_threads
+
+REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"
+
+
+def analyze_files(
+    inputs: Iterable[Path],
+    out: Path,
+    settings: Settings,
+    on_row: Callable[[Row], None],
+    *,
+    workers: int | None = None,
+    dask: str | None = None,
+    progress: bool = True,
+) -> None:
+    """Write masks, overlays, tables and the report to `out`, and pass on each row as it is done.
+
+    A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
+    """
+    if workers is not None and workers < 1:
+        raise OcularZooError(f"workers is {workers}; give 1 or more")
+    fingerprint = settings.fingerprint()
+    cases = collect_cases(inputs)
+    with ExitStack() as stack:
+        examine: Examine
+        if dask:
+            examine, enough = stack.enter_context(on_cluster(dask, settings))
+            workers = workers or enough
+        else:
+            workers = min(workers or default_workers(), len(cases))
+            examine = Examiner(settings, workers)
+        results = stack.enter_context(open_results(out, [case.path for case in cases]))
+        job = Job(examine, results, fingerprint, model_label(settings), settings.um_per_px)
+        rows = stack.enter_context(closing(in_threads(job.run, cases, workers)))
+        for row in tqdm(rows, "analyze", len(cases), unit="photo", disable=not progress):
+            on_row(row)
+            results.refresh()
+        write_summaries(results, settings)
+
+
+def write_summaries(results: ResultsFolder, settings: Settings) -> None:
+    """They cover every analysed photograph in the folder, as results.csv does."""
+
+    def analysed() -> Iterator[Row]:
+        return (row for row in results.rows() if "flags" in row)  # `predict` writes no flags
+
+    results.write_table(PATIENTS, list(PATIENT_COLUMNS), pair_eyes(analysed()))
+    meanings = [
+        {"table": table, "column": column, "meaning": meaning}
+        for table, columns in ((RESULTS, COLUMNS), (PATIENTS, PATIENT_COLUMNS))
+        for column, meaning in columns.items()
+    ]
+    with atomic_path(results.folder / DICTIONARY) as partial:
+        write_csv(partial, list(meanings[0]), meanings)
+    digest = Digest(analysed())
+    methods = methods_text(settings, digest.counts)
+    write_atomically(results.folder / METHODS, methods + "\n")
+    write_atomically(results.folder / REPORT, render_report(digest, results.folder, methods))
