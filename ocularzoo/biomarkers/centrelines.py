@@ -24,7 +24,8 @@ class Centrelines:
         points: Nx2 (x, y).
         segment: Rises from one segment to the next.
         step: The length of centreline that a point stands for.
-        width: NaN near a junction or an end.
+        width: NaN where no edge was found.
+        clear: Whether the width is known, and is not near a junction or an end.
         curvature: Signed, per pixel.
     """
 
@@ -32,6 +33,7 @@ class Centrelines:
     segment: np.ndarray
     step: np.ndarray
     width: np.ndarray
+    clear: np.ndarray
     curvature: np.ndarray
 
 
@@ -61,13 +63,14 @@ def trace_centrelines(mask: np.ndarray, shrunk: np.ndarray, grid: Grid) -> Centr
     turn = velocity[:, 0] * acceleration[:, 1] - velocity[:, 1] * acceleration[:, 0]
     curvature = turn / np.maximum(lengths(velocity), 1e-3) ** 3
     points, velocity, _ = smooth(points, segment, _POSITION_SIGMA * sigma)
-    width = np.where(clear[kept] & (ahead + behind > 0), ahead + behind, np.nan)
+    width = np.where(ahead + behind > 0, ahead + behind, np.nan)
     half_width = (skeleton.radius[kept] - 0.3) * grid.step_px
     free_ends = skeleton.junction_radius[numbers].T == 0
     for ends, is_free, outwards in zip(runs(segment), free_ends, (-1, 1), strict=True):
         ends = ends[is_free]
         points[ends] = _true_ends(mask, points[ends], outwards * velocity[ends], half_width[ends])
-    return Centrelines(points, segment, lengths(velocity), width, curvature)
+    clear = clear[kept] & np.isfinite(width)
+    return Centrelines(points, segment, lengths(velocity), width, clear, curvature)
 
 
 def _normals(velocity: np.ndarray) -> np.ndarray:

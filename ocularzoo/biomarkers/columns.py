@@ -1,6 +1,8 @@
 """The name and the meaning of every measurement, in the order of the table."""
 
+import math
 from collections.abc import Mapping
+from numbers import Real
 
 # A column's prefix, and the zone's bounds in disc radii from the disc's centre.
 ZONES = {"zone_b_": (2.0, 3.0), "zone_c_": (2.0, 5.0)}
@@ -89,6 +91,10 @@ _LENGTHS = {
     if name.endswith("_px") and not name.endswith("_per_px")
 }
 MICRON_COLUMNS = {name: f"{source} in microns" for name, source in _LENGTHS.items()}
+
+
+def is_scale(number: object) -> bool:
+    return isinstance(number, Real) and 0 < float(number) < math.inf
 
 
 def in_microns(values: Mapping[str, float], um_per_px: float) -> dict[str, float]:

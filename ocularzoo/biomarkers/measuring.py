@@ -12,6 +12,7 @@ from ocularzoo.biomarkers.columns import (
     ZONES,
     equivalent_prefix,
     in_microns,
+    is_scale,
 )
 from ocularzoo.biomarkers.grid import Grid
 from ocularzoo.biomarkers.optic_disc import disc_measures, fovea_measures
@@ -57,8 +58,12 @@ def measure(
         raise InputError(f"The masks differ in size: {sizes}")
     if laterality not in (None, "L", "R"):
         raise InputError(f"laterality is {laterality!r}; give 'L' or 'R'")
-    if um_per_px is not None and not 0 < um_per_px < math.inf:
+    if um_per_px is not None and not is_scale(um_per_px):
         raise InputError(f"um_per_px is {um_per_px!r}; give a number above 0")
+    if fovea is not None and (np.shape(fovea) != (2,) or np.asarray(fovea).dtype.kind not in "uif"):
+        raise InputError(f"fovea is {fovea!r}; give its (x, y)")
+    if fovea is not None and not np.isfinite(fovea).all():
+        fovea = None  # as in the row of a photograph without one
 
     values = dict.fromkeys(PIXEL_COLUMNS, math.nan)
     if fovea is not None:
@@ -68,7 +73,7 @@ def measure(
         circle = _measure_disc(masks, fovea, laterality, values)
     if masks:
         _measure_vessels(masks, circle, values)
-    values |= in_microns(values, um_per_px or math.nan)
+    values |= in_microns(values, float(um_per_px or math.nan))
     return {name: float(value) for name, value in values.items()}
 
 

@@ -83,11 +83,13 @@ def _cells(coverage: np.ndarray) -> float:
 def _parts(covered: np.ndarray, cells: np.ndarray) -> np.ndarray:
     """The connected piece of mask under each of Nx2 (x, y) cells."""
     labels = cv2.connectedComponents((covered > 70).view(np.uint8))[1]
+    # The end of a centreline lies on the very edge of its mask.
+    nearby = cv2.dilate(labels.astype(np.float32), np.ones((5, 5), np.uint8))
     x, y = cells.round().clip(0, np.array(covered.shape[::-1]) - 1).astype(int).T
-    return labels[y, x]
+    return np.where(labels[y, x], labels[y, x], nearby[y, x]).astype(int)
 
 
 def _mean_width(lines: Centrelines, chosen: np.ndarray) -> float:
-    chosen = chosen & np.isfinite(lines.width)
+    chosen = chosen & lines.clear
     length = lines.step[chosen].sum()
     return float(lines.width[chosen] @ lines.step[chosen] / length) if length else math.nan

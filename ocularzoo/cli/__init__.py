@@ -29,5 +29,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"ocularzoo: {error}", file=sys.stderr)
         return 2 if isinstance(error, OcularZooError) else 1
     except KeyboardInterrupt:
-        print("ocularzoo: interrupted", file=sys.stderr)
+        print("ocularzoo: interrupted. Finished results are kept.", file=sys.stderr)
         return 130

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.legends import LEGEND_ADVICE, Legend, read_labels
+from ocularzoo.imaging.legends import Legend, read_labels
 from ocularzoo.imaging.limits import check_file, check_pixel_count
 from ocularzoo.imaging.mask_image import (
     COLOUR_TOLERANCE,
@@ -123,11 +123,11 @@ def _foreground(image: MaskImage) -> np.ndarray:
         raise InputError(
             "a binary mask holds 0 and 1, 0 and 255, or one colour on black, but this one holds "
             f"the {name_values(image.colours[level > low] if high > low else image.colours[0])}. "
-            f"{LEGEND_ADVICE}"
+            "Save it in black and white or, for training, give the dataset a legend"
         )
     if corners(mask).all() and 0.5 < mask.mean() < 1:
         raise InputError(
-            "the background looks white, so the mask may be inverted. Invert it, or give the "
-            "dataset a legend that says what each value means"
+            "the background looks white, so the mask may be inverted. Invert it or, for training, "
+            "give the dataset a legend"
         )
     return mask

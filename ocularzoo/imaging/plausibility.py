@@ -14,6 +14,7 @@ from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.shapes import largest_part
 
+NO_CUP = "no cup was found in the optic disc"
 _THUMBNAIL_PX = 64
 
 
@@ -70,7 +71,7 @@ def disc_doubts(probabilities: Mapping[str, np.ndarray], threshold: float) -> li
     if np.count_nonzero(np.abs(probabilities["disc"] - 0.5) < 0.4) > 0.6 * area:
         return ["the edge of the optic disc is unclear"]
     if "cup" in probabilities and not (probabilities["cup"][disc] > threshold).any():
-        return ["no cup was found in the optic disc"]
+        return [NO_CUP]
     return []
 
 

@@ -34,6 +34,7 @@ def export_onnx(entry: Entry, path: Path) -> None:
         "classes": entry.classes,
         "preprocessing": entry.preprocessing,
         "threshold": entry.threshold,
+        "builds_on": entry.builds_on,
     }
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
     path.write_bytes(model.SerializeToString())

@@ -1,5 +1,6 @@
 """From the files, folders and tables that a user names to a list of photographs."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,8 @@ from ocularzoo.imaging.tables import TABLE_SUFFIXES, read_rows
 from ocularzoo.workflows.results import is_output_folder, location
 
 _PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
+# As R, pandas, SQL and Excel write a missing value.
+_EMPTY = ("", "NA", "NAN", "NULL", "N/A", "#N/A")
 
 
 def collect_inputs(
@@ -46,10 +49,16 @@ def _expand(
     if os.path.isdir(source):
         yield from ((path, {}) for path in list_files(source, skip=is_output_folder))
     elif source.suffix.lower() in TABLE_SUFFIXES:
-        for line, cells in read_rows(source, {"file": _PATH_HEADINGS, **columns}).items():
+        rows = read_rows(source, {"file": _PATH_HEADINGS, **columns})
+        if missing := [name for name in columns if name not in next(iter(rows.values()), columns)]:
+            # A heading that was not recognised must not pass unnoticed.
+            logging.getLogger("ocularzoo").warning(
+                "%s has no column headed %s; going on without.", source, " or ".join(missing)
+            )
+        for line, cells in rows.items():
             cell = cells.pop("file") or f"(row {line} of {source.name} names no file)"
             path = source.parent / cell
             path = path if os.path.lexists(path) else source.parent / cell.replace("\\", "/")
-            yield path, {name: cell for name, cell in cells.items() if cell}
+            yield path, {name: cell for name, cell in cells.items() if cell.upper() not in _EMPTY}
     else:
         yield source, {}

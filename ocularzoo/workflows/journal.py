@@ -40,6 +40,10 @@ class Journal:
             raise OcularZooError(
                 f"{self._path.parent} was written by a newer OcularZoo; use another folder"
             )
+        self._place(record, offset)
+
+    def _place(self, record: Record, offset: int) -> None:
+        self._offsets.pop(record.get("was", ""), None)
         self._offsets[record["input"]] = offset
 
     def inputs(self) -> list[str]:
@@ -51,9 +55,10 @@ class Journal:
 
     def read(self, names: Iterable[str]) -> Iterator[Record]:
         with self._path.open("rb") as file:
-            for name in filter(self._offsets.__contains__, names):
-                file.seek(self._offsets[name])
-                yield json.loads(file.readline())
+            for offset in map(self._offsets.get, names):
+                if offset is not None:
+                    file.seek(offset)
+                    yield json.loads(file.readline())
 
     def append(self, record: Record) -> None:
         line = json.dumps({"format": _FORMAT, **record}, separators=(",", ":")).encode() + b"\n"
@@ -63,4 +68,8 @@ class Journal:
                 file.seek(max(offset - 1, 0))
                 torn = file.read(1) not in (b"", b"\n")  # by a disk that was full a moment ago
                 file.write(b"\n" * torn + line)
-            self._offsets[record["input"]] = offset + torn
+            self._place(record, offset + torn)
+
+    def rename(self, old: str, new: str) -> None:
+        for record in list(self.read([old])):
+            self.append(record | {"input": new, "was": old})

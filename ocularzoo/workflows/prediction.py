@@ -8,7 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ocularzoo.errors import InputError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
@@ -25,7 +25,6 @@ from ocularzoo.workflows.results import (
     as_cells,
     open_results,
     output_stem,
-    stamp_of,
 )
 from ocularzoo.workflows.running import Tally, content_hash, default_workers, in_threads
 from ocularzoo.workflows.sides import side_doubt, stated_side
@@ -57,6 +56,11 @@ def predict_files(
         open_results(out, paths) as results,
         tqdm(desc=label, total=len(paths), unit="photo", disable=not progress) as bar,
     ):
+        if any("flags" in results.latest_row(path) for path in paths):
+            raise OcularZooError(
+                f"{out} holds an analysis of these photographs, whose rows a prediction would "
+                "replace. Choose another folder."
+            )
         job = _Job(model, results, tta, (name, tta, *map(fingerprint, with_base(entry))))
         with closing(in_threads(job.run, batches, workers)) as finished:
             for rows in finished:
@@ -76,12 +80,13 @@ class _Job:
 
     def run(self, paths: list[Path]) -> list[Row]:
         rows: dict[Path, Row] = {}
-        stamps: dict[Path, str] = {}
+        contents: dict[Path, str] = {}
         photos: dict[Path, Photo] = {}
         for path in paths:
             try:
-                stamps[path] = stamp_of(path, content_hash(path), *self.settings)
-                if finished := self.results.finished_row(path, stamps[path]):
+                contents[path] = content_hash(path)
+                self.results.follow_move(path, contents[path])
+                if finished := self.results.finished_row(path, self._stem(path, contents[path])):
                     rows[path] = finished
                 else:
                     photos[path] = read_photo(path)
@@ -89,24 +94,27 @@ class _Job:
                 rows[path] = self.results.record(path, self._row("failed", str(error)))
         found = self.model.predict_batch([photo.rgb for photo in photos.values()], tta=self.tta)
         for (path, photo), result in zip(photos.items(), found, strict=True):
-            rows[path] = self._save(path, stamps[path], result, photo.laterality)
+            rows[path] = self._save(path, contents[path], result, photo.laterality)
         return [rows[path] for path in paths]
+
+    def _stem(self, path: Path, content: str) -> str:
+        return output_stem(path, content, *self.settings)
 
     def _row(self, status: str, reason: str) -> Row:
         outputs = dict.fromkeys([*self.model.columns, "overlay"])
         label = self.model.entry.name + " --tta" * self.tta
         return {"status": status, "reason": reason, **outputs, "model": label}
 
-    def _save(self, path: Path, stamp: str, result: Result, tagged_side: str | None) -> Row:
+    def _save(self, path: Path, content: str, result: Result, tagged_side: str | None) -> Row:
         values = as_cells(result.values)
         stated = {"name": stated_side(path), "DICOM tag": tagged_side}
         doubts = [*result.doubts, *filter(None, [side_doubt(values.get("laterality"), stated)])]
         row = self._row("flagged" if doubts else "ok", "; ".join(doubts)) | values
-        stem = output_stem(path, stamp)
+        stem = self._stem(path, content)
         row["overlay"] = f"{OVERLAYS}/{stem}.jpg"
         files = {row["overlay"]: encode_jpeg(result.overlay())}
         for name, mask in result.masks.items():
             row[f"mask_{name}"] = f"{MASKS}/{stem}_{name}.png"
             files[row[f"mask_{name}"]] = encode_mask(mask)
         self.results.save(files)
-        return self.results.record(path, row, stamp, files)
+        return self.results.record(path, row | {"_content": content}, stem, files)

@@ -11,7 +11,7 @@ import shutil
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -41,14 +41,20 @@ def location(path: Path) -> Path:
         return path
 
 
-def stamp_of(path: Path, *facts: object) -> str:
-    """Stands for an input's place, and for facts such as its content and the settings."""
-    return hashlib.sha256(os.fsencode(location(path)) + repr(facts).encode()).hexdigest()[:12]
+def spelling(path: Path) -> str:
+    """A leading ./ keeps "=1+1.jpg" both a valid path and plain text in a spreadsheet."""
+    return f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)
 
 
-def output_stem(path: Path, stamp: str) -> str:
+def stamp_of(*facts: object) -> str:
+    """Stands for facts such as an input's content and the settings."""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
+
+
+def output_stem(path: Path, *facts: object) -> str:
+    """The input's name, and a code for its place and the facts."""
     readable = re.sub(r"[^\w.-]+", "_", path.stem).lstrip(".").encode(errors="ignore")[:100]
-    return f"{readable.decode(errors='ignore')}-{stamp}"
+    return f"{readable.decode(errors='ignore')}-{stamp_of(str(location(path)), *facts)}"
 
 
 def as_cells(values: Mapping[str, float | str]) -> Row:
@@ -76,6 +82,17 @@ class ResultsFolder:
         self._position = {str(location(path)): index for index, path in enumerate(inputs)}
         self._written: set[str] = set()
         self._next_refresh = time.monotonic() + _REFRESH_SECONDS
+        others = (name for name in self._journal.inputs() if name not in self._position)
+        self._vanished: dict[str | None, list[str]] = {}
+        for record in self._journal.read(name for name in others if not os.path.lexists(name)):
+            self._vanished.setdefault(record["row"].get("_content"), []).append(record["input"])
+
+    def follow_move(self, path: Path, content: str) -> None:
+        """A new input takes over the row of one that is gone and had the same note `_content`."""
+        name = str(location(path))
+        if content in self._vanished and self._journal.latest(name) is None:
+            with suppress(IndexError):  # other copies took them all
+                self._journal.rename(self._vanished[content].pop(0), name)
 
     def latest_row(self, path: Path) -> Row:
         record = self._journal.latest(str(location(path)))
@@ -103,10 +120,8 @@ class ResultsFolder:
         self, path: Path, row: Row, stamp: str | None = None, outputs: Iterable[str] = ()
     ) -> Row:
         """Add the row that refers to the saved `outputs`."""
-        # "./" keeps a name such as "=1+1.jpg" both a valid path and plain text in a spreadsheet.
-        file = f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)
         notes = {name: note for name, note in self.latest_row(path).items() if name[0] == "_"}
-        row = {"file": file, **notes, **row}
+        row = {"file": spelling(path), **notes, **row}
         self._journal.append(
             {"input": str(location(path)), "stamp": stamp, "outputs": list(outputs), "row": row}
         )

@@ -8,24 +8,28 @@ SIDE_WORDS = {
     **dict.fromkeys(("left", "lefteye", "left eye", "os", "le", "l", "左眼", "左"), "L"),
     **dict.fromkeys(("right", "righteye", "right eye", "od", "re", "r", "右眼", "右"), "R"),
 }
-_LATIN = "|".join(word.replace(" ", "[ _-]") for word in SIDE_WORDS if word.isascii())
-# A word of its own, or one that ends a number as in "Image_01L". "R2" and "3r7" name no side.
-_SIDE = re.compile(
-    rf"(?:(?<![^\W_])|(?<=\d))(?:{'|'.join(sorted(_LATIN.split('|'), key=len, reverse=True))})"
-    r"(?![^\W_])|(?<![^\W_])(?:left|right|os|od)(?=\d)|[左右]眼",
-    re.IGNORECASE,
+_BEFORE, _AFTER = r"(?<![^\W\d_])", r"(?![^\W\d_])"  # no letter on that side
+_CLEAR_SIDE = re.compile(
+    rf"(?i:{_BEFORE}(?:(?:left|right)(?:[ _-]?eye)?|o[sd]|[左右]){_AFTER})|[左右]眼"
+    r"|(?<=[a-z])(?:Left|Right)(?:Eye)?(?![a-z])"
 )
+# These count only where no clear word does: not in "R2", "3r7", "re-take" or "Anna L. Smith".
+_SHORT_SIDE = re.compile(rf"{_BEFORE}(?:[LR]E|[LRlr])(?![^\W_]|\. )")
+_DATE_AND_TIME = re.compile(r"^((?:19|20)\d\d(?:[-_.]?\d\d){2})[-_ T]?\d\d(?:[-_.]?\d\d){1,2}$")
 _EYES = {"L": "left", "R": "right"}
 
 
 def split_side(name: str) -> tuple[str, str | None]:
     """The name without its side, and `L`, `R` or None. One that names both sides names none."""
-    found = list(_SIDE.finditer(name))
+    found = list(_CLEAR_SIDE.finditer(name)) or list(_SHORT_SIDE.finditer(name))
     if len({side_of_word(match[0]) for match in found}) != 1:
         return name, None
-    before, after = name[: found[-1].start()], name[found[-1].end() :]
-    rest = "_".join(filter(None, (before.strip("_-. ()"), after.strip("_-. ()"))))
-    return rest, side_of_word(found[-1][0])
+    before, after = (
+        part.strip("_-. ()") for part in (name[: found[-1].start()], name[found[-1].end() :])
+    )
+    if before:  # the two eyes of one visit are minutes apart
+        after = _DATE_AND_TIME.sub(r"\1", after)
+    return "_".join(filter(None, (before, after))), side_of_word(found[-1][0])
 
 
 def side_of_word(word: str) -> str | None:

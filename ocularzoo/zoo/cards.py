@@ -22,12 +22,12 @@ def model_card(entry: Entry) -> str:
             ", ".join(f"`{key}={value}`" for key, value in entry.preprocessing.items()),
         ),
     ]
+    if entry.builds_on:
+        facts.append(("Builds on", f"`{entry.builds_on}`"))
     if entry.weights:
+        kept = "a landmark needs a peak" if entry.task == "landmarks" else "masks keep those"
         facts += [
-            (
-                "Output",
-                f"a probability per class and pixel; masks keep those above {entry.threshold}",
-            ),
+            ("Output", f"a probability per class and pixel; {kept} above {entry.threshold}"),
             ("Weights", f"`{entry.weights.source}`"),
             ("SHA-256", f"`{entry.weights.sha256}`"),
         ]

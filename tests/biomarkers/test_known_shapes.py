@@ -110,6 +110,25 @@ def test_a_vessel_counts_once_though_it_forks_or_is_cut():
         assert values["crae_px"] == pytest.approx(central_equivalent([12, 8, 8, 8], 0.88), rel=0.03)
 
 
+@pytest.mark.parametrize("gap", [0.1, 0.25, 0.4])
+@pytest.mark.parametrize("width", [6, 14])
+def test_a_gap_loses_no_vessel(width, gap):
+    z, radius = coordinates(700), 60
+    arteries = star(z, 11, [width] * 6, radius) & (abs(abs(z) / radius - 2.5) > gap / 2)
+    values = measure(artery=arteries, disc=ellipse(z, 2 * radius, 2 * radius))
+    assert values["crae_px"] == pytest.approx(1.74843 * width, rel=0.03)
+
+
+def test_two_vessels_that_touch_or_have_just_forked_are_two():
+    z, radius = coordinates(800), 70
+    bridged = bar(z, 0, 10, radius, 350) | bar(z, 14, 8, radius, 350) | arc(z, 7, 2, 175, 14)
+    forked = bar(z, 0, 12, radius, 2.05 * radius)
+    forked |= bar(z - 2.05 * radius, -25, 10, -2, 150) | bar(z - 2.05 * radius, 25, 8, -2, 150)
+    for arteries in (bridged, forked):
+        values = measure(artery=arteries, disc=ellipse(z, 2 * radius, 2 * radius))
+        assert values["crae_px"] == pytest.approx(central_equivalent([10, 8], 0.88), rel=0.03)
+
+
 def test_zones_see_only_their_own_ring():
     z, radius = coordinates(800), 70
     vessel = bar(z, 20, 6, radius, 3.1 * radius) | bar(z, 200, 12, 3.2 * radius, 5.4 * radius)

@@ -91,6 +91,7 @@ def test_what_cannot_be_measured_is_nan():
     nothing = measure(vessel=empty, artery=empty, vein=empty, disc=empty, cup=empty)
     assert all(map(math.isnan, nothing.values()))
     no_disc = measure(**{name: eye(0)[name] for name in ("artery", "vein")})
+    assert math.isnan(measure(**eye(0), fovea=(math.nan, math.nan))["rim_nasal_px"])
     assert math.isnan(no_disc["avr"])
     assert math.isnan(no_disc["artery_width_um"])
     assert no_disc["artery_width_px"] > 0
@@ -112,6 +113,8 @@ def test_the_forms_of_a_mask_agree():
         ({"vessel": np.zeros((9, 9, 3), bool)}, "HxW"),
         ({"vessel": np.zeros((9, 9), bool), "fov": np.zeros((9, 8), bool)}, "differ in size"),
         ({"um_per_px": 0}, "above 0"),
+        ({"um_per_px": "disc"}, "above 0"),
+        ({"fovea": (1, 2, 3)}, "x, y"),
         ({"laterality": "left"}, "'L' or 'R'"),
     ],
 )

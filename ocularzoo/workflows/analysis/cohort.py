@@ -52,9 +52,14 @@ def analyze_files(
         results = stack.enter_context(open_results(out, [case.path for case in cases]))
         job = Job(examine, results, fingerprint, model_label(settings), settings.um_per_px)
         rows = stack.enter_context(closing(in_threads(job.run, cases, workers)))
-        for row in tqdm(rows, "analyze", len(cases), unit="photo", disable=not progress):
-            on_row(row)
-            results.refresh()
+        try:
+            for row in tqdm(rows, "analyze", len(cases), unit="photo", disable=not progress):
+                on_row(row)
+                results.refresh()
+        except KeyboardInterrupt:
+            rows.close()  # lets the photographs in hand finish
+            write_summaries(results, settings)
+            raise
         write_summaries(results, settings)
 
 

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,9 @@ from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
+from ocularzoo.imaging.plausibility import NO_CUP
 from ocularzoo.imaging.quality import assess_quality
+from ocularzoo.imaging.shapes import largest_part
 from ocularzoo.predict.base import Predictor, Scene
 from ocularzoo.predict.loading import check_task, make_predictor
 from ocularzoo.predict.runtimes import load_runtime
@@ -73,9 +75,8 @@ class Examiner:
             for name in ROLES[role]
         }
         fovea, side = landmarks.fovea, landmarks.laterality
-        disc = Circle.of(masks["disc"])
-        if "disc" in corrected and disc and fovea:
-            side = "L" if fovea.x > disc.x else "R"
+        if "disc" in corrected and fovea and (moved := Circle.of(largest_part(masks["disc"]))):
+            side = "L" if fovea.x > moved.x else "R"
         values = measure(
             **masks, fov=scene.fov.mask(), fovea=fovea and (fovea.x, fovea.y), laterality=side
         )
@@ -88,7 +89,9 @@ class Examiner:
         )
         doubts = {role: result.doubts for role, result in found.items()}
         if "disc" in corrected:
-            doubts["landmarks"] = doubts["disc-cup"] = []
+            doubts["disc-cup"] = []
+        elif "cup" in corrected:
+            doubts["disc-cup"] = [doubt for doubt in doubts["disc-cup"] if doubt != NO_CUP]
         row["_flags"] = picture_flags(
             scene.fundus_doubts,
             [doubt for model in self.models.values() for doubt in model.model_doubts()],
@@ -97,6 +100,7 @@ class Examiner:
             values,
         )
         row["_tagged_side"], row["_spacing_mm"] = photo.laterality, photo.pixel_spacing_mm
-        rings = [replace(disc, radius=disc.radius * r) for r in ZONES["zone_b_"]] if disc else []
+        x, y, radius = values["disc_x"], values["disc_y"], values["disc_diameter_px"] / 2
+        rings = [Circle(x, y, radius * bound) for bound in ZONES["zone_b_"] if radius > 0]
         shown = {name: mask for name, mask in masks.items() if name != "vessel"}
         return row, masks, draw_overlay(photo.rgb, shown, circles=rings, cross=fovea)

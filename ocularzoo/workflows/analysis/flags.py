@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ocularzoo.imaging.plausibility import NO_CUP
 from ocularzoo.imaging.quality import LIMITS, Quality
 
 FLAGS = {
@@ -10,7 +11,7 @@ FLAGS = {
     "blur": "The vessels' edges are blurred",
     "exposure": "Much of the field is too dark or washed out",
     "few_vessels": "Hardly any vessel tree, or under three arteries or veins in zone B",
-    "implausible_disc": "No disc, or one with an unusual shape, size or place",
+    "implausible_disc": "No disc or cup, or a disc with an unusual shape, size or place",
     "zone_out_of_frame": "Less than 60% of zone B is in view",
     "laterality": "The name, the table or the DICOM tag gives the other eye",
     "scale": "The scale implies a disc that no eye has, or the pixels are not square",
@@ -77,7 +78,7 @@ def _disc_causes(values: Mapping[str, float]) -> list[str]:
     distance = values["disc_fovea_distance_diameters"]
     if distance < _DISC_FOVEA_DIAMETERS[0] or distance > _DISC_FOVEA_DIAMETERS[1]:
         return [f"the fovea lies {distance:.1f} disc diameters from the disc, not about 2.5"]
-    return []
+    return [] if values["cdr_vertical"] > 0 else [NO_CUP]
 
 
 def _zone_causes(values: Mapping[str, float]) -> list[str]:

@@ -19,7 +19,7 @@ _COMPARED = (
     "vessel_fractal_dimension",
     "vessel_tortuosity",
 )
-_KEPT = ("file", "status", "quality", "patient", "field_diameter_px", *_COMPARED)
+_KEPT = ("file", "laterality", "status", "quality", "patient", "field_diameter_px", *_COMPARED)
 
 PATIENT_COLUMNS = {
     "patient": "As in results.csv",
@@ -76,7 +76,10 @@ def _patient_row(photos: list[Row]) -> Row:
     unplaced = [photo for photo in measured if not photo["side"]]
     if unplaced:
         doubts.append(f"the side of {unplaced[0]['file']} is unknown")
-    if len(eyes) == 2:
+    seen = [eye["laterality"] for eye in eyes.values()]
+    if seen in (["L", "L"], ["R", "R"]):
+        doubts.append("both photographs show the same side, so the eyes were not compared")
+    elif len(eyes) == 2:
         row |= _asymmetries(eyes["left"], eyes["right"])
     ratios = [eye["cdr_vertical"] for eye in (*eyes.values(), *unplaced) if eye["cdr_vertical"]]
     gap = row.get("cdr_vertical_asymmetry")

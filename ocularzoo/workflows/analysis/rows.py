@@ -9,9 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocularzoo.biomarkers.columns import MICRON_COLUMNS, PIXEL_COLUMNS, in_microns
+from ocularzoo.biomarkers.columns import MICRON_COLUMNS, PIXEL_COLUMNS, in_microns, is_scale
 from ocularzoo.errors import InputError
-from ocularzoo.workflows.analysis.settings import FROM_DISC, MASK_CLASSES, is_scale
+from ocularzoo.workflows.analysis.settings import FROM_DISC, MASK_CLASSES
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.patients import Patient, identify_patients
 from ocularzoo.workflows.results import Row, as_cells
@@ -21,9 +21,13 @@ USUAL_DISC_UM = 1800
 ESTIMATE = f"estimate from a disc of {USUAL_DISC_UM} microns"
 _POSSIBLE_DISC_UM = (900, 3300)
 _MANIFEST_HEADINGS = {
-    "patient": ("patient", "patient id", "subject", "subject id", "participant", "participant id"),
+    "patient": tuple(
+        f"{person} {suffix}"
+        for person in ("patient", "subject", "participant")
+        for suffix in ("", "id", "no", "number")
+    ),
     "eye": ("eye", "laterality", "side"),
-    "um_per_px": ("um_per_px", "µm per px", "microns per pixel", "um per pixel"),
+    "um_per_px": ("um_per_px", "um/px", "µm/px", "µm per px", "microns per pixel", "um per pixel"),
 }
 
 COLUMNS = {
@@ -111,7 +115,8 @@ def complete_row(found: Row, case: Case, option: float | str | None) -> Row:
             f"{USUAL_DISC_UM}; check its unit"
         )
     if found["_spacing_mm"] and not math.isclose(*found["_spacing_mm"], rel_tol=0.02):
-        flags["scale"] = "the DICOM pixels are not square, which distorts every measurement"
+        oblong = "the DICOM pixels are not square, which distorts every measurement"
+        flags["scale"] = "; ".join(filter(None, [flags.get("scale"), oblong]))
     row = dict.fromkeys(COLUMNS) | found | _identity(case)
     row |= {"status": "flagged" if flags else "ok", "reason": "; ".join(flags.values())}
     row |= {"flags": " ".join(flags), "scale_source": source if is_scale(scale) else ""}
@@ -134,8 +139,8 @@ def _choose_scale(
 ) -> tuple[float, str]:
     if case.um_per_px:
         return case.um_per_px, "table"
-    if isinstance(option, float | int):
-        return option, "option"
+    if option and option != FROM_DISC:
+        return float(option), "option"
     if spacing := found["_spacing_mm"]:
         return 1000 * math.sqrt(spacing[0] * spacing[1]), "DICOM"
     return (USUAL_DISC_UM / disc_px if option == FROM_DISC else math.nan), ESTIMATE

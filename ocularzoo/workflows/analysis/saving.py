@@ -13,10 +13,19 @@ from ocularzoo.storage import sha256_of
 from ocularzoo.workflows.analysis.examining import Findings
 from ocularzoo.workflows.analysis.rows import OUTPUT_COLUMNS, Case, complete_row, failed_row
 from ocularzoo.workflows.analysis.settings import MASK_CLASSES
-from ocularzoo.workflows.results import MASKS, OVERLAYS, ResultsFolder, Row, output_stem, stamp_of
+from ocularzoo.workflows.results import (
+    MASKS,
+    OVERLAYS,
+    ResultsFolder,
+    Row,
+    output_stem,
+    spelling,
+    stamp_of,
+)
 from ocularzoo.workflows.running import content_hash
 
 Examine = Callable[[bytes, Mapping[str, np.ndarray]], Findings]
+_Drawn = dict[str, list[str]]
 _DIGEST_LENGTH = 16
 
 
@@ -38,44 +47,56 @@ class Job:
         try:
             return self._run(case)
         except InputError as error:
-            return self.results.record(case.path, failed_row(case, str(error)))
+            cause = str(error)
+        except MemoryError:
+            cause = "there was not enough memory; try fewer --workers"
+        return self.results.record(case.path, failed_row(case, cause))
 
     def _run(self, case: Case) -> Row:
         path, results = case.path, self.results
         content = content_hash(path)
+        results.follow_move(path, content)
         latest = results.latest_row(path)
-        drawn = latest["_drawn"] if latest.get("_content") == content else {}
-        edits = {
-            name: digest
-            for name, (file, original) in drawn.items()
-            if results.holds(file)
-            and (digest := sha256_of(results.folder / file)[:_DIGEST_LENGTH]) != original
-        }
-        stamp = stamp_of(path, content, *self.fingerprint, edits)
-        found = results.finished_row(path, stamp)
+        drawn = latest.get("_drawn", {}) if latest.get("_content") == content else {}
+        edits = self._edits(drawn)
+        found = results.finished_row(path, stamp_of(content, *self.fingerprint, edits))
         if found is None:
-            found = self._examine(case, content, stamp, {name: drawn[name] for name in edits})
+            found = self._examine(case, content, drawn, edits)
+            # Going back to earlier settings meets their files, which may have been edited since.
+            if (edited := self._edits(found["_drawn"])) != edits:
+                found, edits = self._examine(case, content, found["_drawn"], edited), edited
         row = complete_row(found, case, self.um_per_px)
-        if "file" in found and row.items() <= found.items():
+        if found.get("file") == spelling(path) and row.items() <= found.items():
             return found
+        stamp = stamp_of(content, *self.fingerprint, edits)
         return results.record(path, row, stamp, [row[name] for name in OUTPUT_COLUMNS])
 
-    def _examine(self, case: Case, content: str, stamp: str, kept: dict[str, list[str]]) -> Row:
-        folder = self.results.folder
-        corrected = {name: read_binary_mask(folder / file) for name, (file, _) in kept.items()}
-        findings = self.examine(read_file(case.path), corrected)
-        stem = output_stem(case.path, stamp_of(case.path, content, *self.fingerprint))
-        drawn = kept | {
-            name: [f"{MASKS}/{stem}_{name}.png", hashlib.sha256(png).hexdigest()[:_DIGEST_LENGTH]]
-            for name, png in findings.masks.items()
+    def _edits(self, drawn: _Drawn) -> dict[str, str]:
+        return {
+            name: digest
+            for name, (file, original) in sorted(drawn.items())
+            if self.results.holds(file)
+            and (digest := sha256_of(self.results.folder / file)[:_DIGEST_LENGTH]) != original
         }
-        overlay = f"{OVERLAYS}/{output_stem(case.path, stamp) if kept else stem}.jpg"
+
+    def _examine(self, case: Case, content: str, earlier: _Drawn, edits: dict[str, str]) -> Row:
+        results = self.results
+        corrected = {name: read_binary_mask(results.folder / earlier[name][0]) for name in edits}
+        findings = self.examine(read_file(case.path), corrected)
+        stem = output_stem(case.path, content, *self.fingerprint)
+        drawn = dict(earlier)
+        for name, png in findings.masks.items():
+            file = f"{MASKS}/{stem}_{name}.png"
+            # Another processor may draw a pixel differently, which is no correction.
+            if not (name in earlier and earlier[name][0] == file and results.holds(file)):
+                drawn[name] = [file, hashlib.sha256(png).hexdigest()[:_DIGEST_LENGTH]]
+        overlay = f"{OVERLAYS}/{output_stem(case.path, content, *self.fingerprint, edits)}.jpg"
         files = {drawn[name][0]: png for name, png in findings.masks.items()}
-        self.results.save(files | {overlay: findings.overlay})
+        results.save(files | {overlay: findings.overlay})
         return findings.row | {
             **{f"mask_{name}": file for name, (file, _) in drawn.items()},
             "overlay": overlay,
-            "corrected": " ".join(name for name in MASK_CLASSES if name in kept),
+            "corrected": " ".join(name for name in MASK_CLASSES if name in edits),
             "model": self.label,
             "_content": content,
             "_drawn": drawn,

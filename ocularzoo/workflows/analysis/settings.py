@@ -1,9 +1,9 @@
 """The choices that an analysis takes."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ocularzoo.biomarkers.columns import is_scale
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
 from ocularzoo.predict.graph_cache import fingerprint
@@ -35,7 +35,7 @@ class Settings:
         if unknown := set(self.models) - set(ROLES):
             raise OcularZooError(f"{min(unknown)!r} is no role; choose from {', '.join(ROLES)}")
         scale = self.um_per_px
-        if scale not in (None, FROM_DISC) and (isinstance(scale, str) or not is_scale(scale)):
+        if scale not in (None, FROM_DISC) and not is_scale(scale):
             raise OcularZooError(f"The scale is {scale!r}; give microns per pixel, or 'disc'")
 
     def entries(self) -> dict[str, Entry]:
@@ -51,7 +51,3 @@ class Settings:
     def fingerprint(self) -> tuple[object, ...]:
         """Changes with anything that changes the masks."""
         return (self.tta, *map(fingerprint, self.entries().values()))
-
-
-def is_scale(number: float | None) -> bool:
-    return number is not None and 0 < number < math.inf
