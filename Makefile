@@ -5,10 +5,10 @@ PIP := $(BIN)/python -m pip --disable-pip-version-check
 
 .PHONY: run test lint cards setup
 
-run: $(READY)  ## Segment the vessels of the sample photograph
+run: $(READY)  ## Analyse the sample photograph, and write its report
 	@mkdir -p results
 	$(BIN)/python -c "from skimage import data, io; io.imsave('results/retina.png', data.retina())"
-	$(BIN)/ocularzoo predict vessels results/retina.png --out results/sample
+	$(BIN)/ocularzoo analyze results/retina.png --out results/sample
 
 test: $(READY)
 	$(BIN)/python -m pytest
@@ -27,7 +27,7 @@ setup: $(READY)
 # mmcv asks for desktop OpenCV, which cannot load without libGL; the headless build always can.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) install -c constraints.txt -e ".[sample,benchmark,dev]"
+	$(PIP) install -c constraints.txt -e ".[dask,sample,benchmark,dev]"
 	$(BIN)/python -c "import cv2" 2>/dev/null || { \
 		$(PIP) uninstall -y opencv-python opencv-python-headless && \
 		$(PIP) install -c constraints.txt opencv-python-headless; }

@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import pytest
 import skimage.data
@@ -35,6 +36,16 @@ def home(tmp_path, monkeypatch):
     """An empty cache and zoo."""
     monkeypatch.setenv("OCULARZOO_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def empty_zoo(tmp_path, monkeypatch):
+    """An empty zoo that shares the graphs of all other tests."""
+    shared = Path(os.environ["OCULARZOO_HOME"], "cache")
+    shared.mkdir(exist_ok=True)
+    (tmp_path / "home").mkdir()
+    (tmp_path / "home/cache").symlink_to(shared)
+    monkeypatch.setenv("OCULARZOO_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture(scope="session")

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ocularzoo.storage import configs_dir
 from ocularzoo.zoo.cards import model_card, table
-from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.entry import Entry, Score
 from ocularzoo.zoo.index import list_entries
 
 ROOT = configs_dir().parent
 _TABLE = re.compile(r"(?<=<!-- models -->\n).*?(?=<!-- /models -->)", re.DOTALL)
+_HEADLINE = re.compile("Dice|within|error")
 
 
 def generated_files() -> dict[Path, str]:
@@ -21,7 +22,7 @@ def generated_files() -> dict[Path, str]:
     for entry in entries:
         listings.setdefault(entry.folder, []).append(entry)
     for folder, listed in listings.items():
-        header = ("Model", "Status", "What it is", "Measured Dice")
+        header = ("Model", "Status", "What it is", "Measured")
         text = table(header, (_row(entry, folder) for entry in listed)) + "\n"
         before, after = _TABLE.split((folder / "README.md").read_text(encoding="utf-8"))
         files[folder / "README.md"] = before + text + after
@@ -37,8 +38,15 @@ def _row(entry: Entry, folder: Path) -> tuple[str, ...]:
     measured = [score for score in entry.metrics if not score.reported]
     # The headline is the first setting that the entry lists.
     headline = [score for score in measured if score.setting == measured[0].setting]
-    dice = ", ".join(f"{score.data} {score.values['Dice']:.4f}" for score in headline)
-    return f"[`{entry.name}`]({link})", entry.status, entry.summary, dice
+    figures = "; ".join(filter(None, map(_figures, headline)))
+    return f"[`{entry.name}`]({link})", entry.status, entry.summary, figures
+
+
+def _figures(score: Score) -> str:
+    named = [
+        f"{name} {value:.4f}" for name, value in score.values.items() if _HEADLINE.search(name)
+    ]
+    return f"{score.data}: {', '.join(named)}" if named else ""
 
 
 if __name__ == "__main__":

@@ -36,6 +36,13 @@ class LandmarkDataset(BaseDataset):
         if missing := [name for name in _COLUMNS if any(name not in r for r in table.values())]:
             raise InputError(f"{self.table}: no column is headed {missing[0]!r}")
 
+        for row, cells in table.items():
+            if cells["split"].casefold() not in ("train", "val", "test"):
+                raise InputError(
+                    f"{self.table}: row {row} has the split {cells['split']!r}; write train, val "
+                    "or test"
+                )
+
         def rows_of(*names: str) -> list[int]:
             return [row for row, cells in table.items() if cells["split"].casefold() in names]
 

@@ -21,6 +21,7 @@ IGNORE = 255
 Legend = Sequence[tuple[int | Sequence[int], Sequence[str] | Literal["ignore"]]]
 
 LEGEND_ADVICE = "Give the dataset a legend that says what each value means"
+_MOST_STRAY_PIXELS = 10
 _ARTERY_VEIN: Legend = (
     ((0, 0, 0), ()),
     ((255, 0, 0), ("artery",)),
@@ -40,6 +41,10 @@ def read_labels(image: MaskImage, classes: Sequence[str], legend: Legend | None)
             raise InputError(
                 f"white means uncertain, but here it is the background. {LEGEND_ADVICE}"
             )
+        # RITE has a few cyan or yellow pixels between two labels. More would be a label itself.
+        mixed = (pure[..., 1] > 0) & (pure[..., 0] != pure[..., 2])
+        if np.count_nonzero(mixed) <= _MOST_STRAY_PIXELS:
+            pure[mixed] = 255
         return _apply_legend(MaskImage(pure, None, image.lossy), classes, _ARTERY_VEIN)
     labels = _apply_legend(image, classes, legend or _usual_legend(image, classes))
     if legend is None and set(classes) == {"disc", "cup"}:

@@ -48,7 +48,7 @@ def draw_overlay(
     }
     if tinted := {name: c for name, c in coverages.items() if name not in _OUTLINE_COLOURS}:
         _tint(picture, tinted)
-    line = max(round(max(height, width) / 640), 1)
+    line = max(round(max(height, width) / 400), 1)
     for name in filter(coverages.__contains__, _OUTLINE_COLOURS):
         solid = (coverages[name] > 127).view(np.uint8)
         outlines, _ = cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)

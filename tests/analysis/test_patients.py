@@ -94,6 +94,12 @@ def test_one_eye_saved_as_both_does_not_clear_the_patient():
     assert (row["status"], row.get("glaucoma_risk")) == ("flagged", None)
 
 
+@pytest.mark.parametrize("cdr", [0.4, 0.9])
+def test_an_implausible_disc_neither_raises_nor_clears_the_risk(cdr):
+    (row,) = pair_eyes([eye("L", cdr, flags="blur implausible_disc"), eye("R", 0.4)])
+    assert row.get("glaucoma_risk") is None
+
+
 def test_pixels_of_two_picture_sizes_are_not_subtracted():
     (row,) = pair_eyes([eye("L", 0.4), eye("R", 0.4, field_diameter_px=2000)])
     assert "crae_px_asymmetry" not in row

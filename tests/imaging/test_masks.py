@@ -138,3 +138,13 @@ def test_a_pickled_array_is_refused(tmp_path):
     np.save(tmp_path / "x.npy", np.array([[{}]], object))
     with pytest.raises(InputError, match="not a plain NumPy array"):
         read_masks(tmp_path / "x.npy", ["a"])
+
+
+def test_a_stray_cyan_pixel_is_ignored_but_a_cyan_vessel_is_refused(tmp_path):
+    colours = np.zeros((40, 40, 3), np.uint8)
+    colours[5, 5:30], colours[20, 20] = (255, 0, 0), (0, 255, 255)
+    labels = read_masks(save(tmp_path / "x.png", colours), ["artery", "vein"])
+    assert labels[20, 20].tolist() == [255, 255]
+    colours[20, 5:30] = (0, 255, 255)
+    with pytest.raises(InputError, match="unknown"):
+        read_masks(save(tmp_path / "x.png", colours), ["artery", "vein"])

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import numpy as np
 import pytest
 from helpers import save
 
@@ -6,7 +9,7 @@ from ocularzoo.imaging.synthetic import draw_fundus
 
 @pytest.fixture(scope="session")
 def public_sets(tmp_path_factory):
-    """Drawings under the file names of DRIVE, CHASE-DB1 and HRF, and in a user's folders."""
+    """Drawings under the file names of the public sets, and in a user's folders."""
     root = tmp_path_factory.mktemp("data")
     names = [
         (
@@ -36,4 +39,39 @@ def public_sets(tmp_path_factory):
         rgb, masks = draw_fundus(seed, 64)
         for name, pixels in zip(files, (rgb, masks["vessel"], rgb.any(axis=2)), strict=False):
             save(root / name, pixels)
+        colours = np.dstack([masks["artery"], masks["artery"] & False, masks["vein"]]) * np.uint8(
+            255
+        )
+        folder, stem = Path(files[0]).parts[0], Path(files[0]).stem
+        artery_vein = {
+            "DRIVE": f"RITE/{stem.partition('_')[2]}/av/{stem}.png",
+            "HRF": f"HRF/HRF_AV_GT/{stem}_AVmanual.png",
+        }
+        save(root / artery_vein.get(folder, f"{folder}/av/{stem}.png"), colours)
+    _draw_disc_sets(root)
     return root
+
+
+def _draw_disc_sets(root):
+    rgb, _ = draw_fundus(0, 64)
+    distance = np.hypot(*np.mgrid[-32:32, -20:44])
+    disc, cup = distance < 9, distance < 4
+    for part, stems in (
+        ("train", ["g0001", "n0001"]),
+        ("val", ["V0001", "V0002"]),
+        ("test", ["T0001"]),
+    ):
+        for stem in stems:
+            save(root / f"REFUGE/{part}/images/{stem}.jpg", rgb)
+            labels = np.select([cup, disc], [0, 128], 255).astype(np.uint8)
+            save(root / f"REFUGE/{part}/masks/{stem}.bmp", labels)
+    for number, half in enumerate(("Training", "Training", "Test")):
+        stem, folder = f"drishtiGS_{number:03}", root / "Drishti-GS" / half
+        save(folder / f"Images/{stem}.png", rgb)
+        for name, mask in (("OD", disc), ("cup", cup)):
+            agreement = np.where(mask, 191, 64 * (distance < 12)).astype(np.uint8)
+            save(folder / f"GT/{stem}/SoftMap/{stem}_{name}segSoftmap.png", agreement)
+    save(root / "IDRiD-centres/eye.jpg", rgb)
+    rows = [f"eye.jpg,{split},20,32,45,34" for split in ("train", "train", "test")]
+    header = "image,split,disc_x,disc_y,fovea_x,fovea_y"
+    (root / "IDRiD-centres/centres.csv").write_text("\n".join([header, *rows]))

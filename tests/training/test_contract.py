@@ -5,8 +5,11 @@ import pytest
 import torch
 from helpers import ROOT
 
+import ocularzoo
+from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.photo import read_photo
-from ocularzoo.predict.segmentation import Segmenter
+from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.predict.loading import make_predictor
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.workflows.adding import add_run, preprocessing_of
 from ocularzoo.workflows.training import load_config, train
@@ -25,16 +28,17 @@ def shrink(node, data_root):
         tiny |= {"num_workers": 0, "persistent_workers": False, "max_iters": 2, "max_epochs": 1}
         node.update({key: value for key, value in tiny.items() if key in node})
         if node.get("type") == "FolderDataset" and "data_root" not in node:
-            node.update(
-                images=str(data_root / "train/images"), masks=str(data_root / "train/masks")
-            )
+            masks = "train/masks" if node["classes"] == ["vessel"] else "train/av"
+            node.update(images=str(data_root / "train/images"), masks=str(data_root / masks))
+        if node.get("type") == "LandmarkDataset":
+            node["table"] = str(data_root / "IDRiD-centres/centres.csv")
         if node.get("type") == "PreparePhoto":
             node["size"] = 64
         shrink(list(node.values()), data_root)
 
 
 @pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
-def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, home):
+def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
     if config.load_from not in [entry.name for entry in SHIPPED]:
@@ -49,9 +53,16 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, home)
         (expected,) = runner.model.eval().test_step(batch)
 
     entry = add_run(tmp_path / "run", "reloaded")
-    model = Segmenter(entry, TorchRuntime(entry, "cpu"))
-    result = model.predict(read_photo(expected.img_path).rgb, tta=runner.model.test_cfg.tta)
-    probabilities = np.stack(list(result.probabilities.values()))
+    runtime = TorchRuntime(entry, "cpu")
+    rgb = read_photo(expected.img_path).rgb
+    base = entry.builds_on and ocularzoo.load(entry.builds_on)
+    model = make_predictor(entry, runtime, base)
+    assert set(model.columns) >= {f"mask_{name}" for name in model.predict(rgb).masks}
+
+    disc = Circle.of(expected.gt_sem_seg.data[0].numpy() == 1)
+    canvas, placement = model.preprocessing(rgb, disc=disc)
+    (on_canvas,) = model.run_network([canvas], runner.model.test_cfg.tta)
+    probabilities = np.stack([placement.restore(channel) for channel in on_canvas.values()])
     assert probabilities.std() > 0
     np.testing.assert_allclose(probabilities, expected.seg_probs.data, atol=1e-5)
 
@@ -59,6 +70,8 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, home)
 @pytest.mark.parametrize("entry", SHIPPED, ids=lambda entry: entry.name)
 def test_an_entry_records_what_its_config_does(entry):
     config = load_config(entry.name)
-    assert entry.preprocessing == preprocessing_of(config.to_dict())
+    recorded, used = entry.preprocessing, preprocessing_of(config.to_dict())
+    assert Preprocessing(**recorded) == Preprocessing(**used)
+    assert entry.builds_on == config.get("builds_on")
     assert entry.threshold == config.model.test_cfg.threshold
     assert len(entry.classes) == config.model.decode_head.num_classes

@@ -25,6 +25,8 @@ from ocularzoo.workflows.analysis.settings import ROLES, Settings
 from ocularzoo.workflows.results import Row, as_cells
 
 _BASE_ROLES = {"artery-vein": "vessels", "disc-cup": "landmarks"}
+# Any bright blur in a dense cataract can pass for a disc, with a cup to match.
+_LEAST_VESSEL_ON_DISC = 0.03
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Examiner:
             for name in ROLES[role]
         }
         fovea, side = landmarks.fovea, landmarks.laterality
+        if vessels.doubts and not masks["disc"].any():
+            fovea = None  # with nothing to go by, the model guesses the middle
         if "disc" in corrected and fovea and (moved := Circle.of(largest_part(masks["disc"]))):
             side = "L" if fovea.x > moved.x else "R"
         values = measure(
@@ -92,6 +96,8 @@ class Examiner:
             doubts["disc-cup"] = []
         elif "cup" in corrected:
             doubts["disc-cup"] = [doubt for doubt in doubts["disc-cup"] if doubt != NO_CUP]
+        if masks["disc"].any() and masks["vessel"][masks["disc"]].mean() < _LEAST_VESSEL_ON_DISC:
+            doubts["disc-cup"] = [*doubts["disc-cup"], "no vessels show on the optic disc"]
         row["_flags"] = picture_flags(
             scene.fundus_doubts,
             [doubt for model in self.models.values() for doubt in model.model_doubts()],

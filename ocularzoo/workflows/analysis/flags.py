@@ -7,18 +7,20 @@ from ocularzoo.imaging.quality import LIMITS, Quality
 
 FLAGS = {
     "not_fundus": "The picture is blank, greyscale, or unlike a fundus photograph",
-    "low_quality": f"`quality` is below {LIMITS.score}",
+    "low_quality": f"The quality score is below {LIMITS.score}",
     "blur": "The vessels' edges are blurred",
     "exposure": "Much of the field is too dark or washed out",
     "few_vessels": "Hardly any vessel tree, or under three arteries or veins in zone B",
     "implausible_disc": "No disc or cup, or a disc with an unusual shape, size or place",
-    "zone_out_of_frame": "Less than 60% of zone B is in view",
+    "implausible_avr": "An AVR that no eye has, as when arteries and veins are confused",
+    "zone_out_of_frame": "Less than half of zone B is in view",
     "laterality": "The name, the table or the DICOM tag gives the other eye",
     "scale": "The scale implies a disc that no eye has, or the pixels are not square",
     "synthetic_model": "A model was trained on generated images",
 }
 _FEWEST_VESSELS = 3
-_LEAST_ZONE_IN_VIEW = 0.6
+_POSSIBLE_AVR = (0.35, 1.2)
+_LEAST_ZONE_IN_VIEW = 0.5
 # From 20 to 60 degree cameras. The fovea lies 2.5 diameters from an average disc.
 _DISC_SHARE_OF_FIELD = (0.06, 0.36)
 _DISC_FOVEA_DIAMETERS = (1.6, 4.2)
@@ -41,6 +43,7 @@ def picture_flags(
         **_quality_causes(quality),
         "few_vessels": own("vessels") or _calibre_causes(values),
         "implausible_disc": own("disc-cup") or _disc_causes(values),
+        "implausible_avr": _avr_causes(values["avr"]),
         "zone_out_of_frame": _zone_causes(values),
         "synthetic_model": model_doubts,
     }
@@ -79,6 +82,11 @@ def _disc_causes(values: Mapping[str, float]) -> list[str]:
     if distance < _DISC_FOVEA_DIAMETERS[0] or distance > _DISC_FOVEA_DIAMETERS[1]:
         return [f"the fovea lies {distance:.1f} disc diameters from the disc, not about 2.5"]
     return [] if values["cdr_vertical"] > 0 else [NO_CUP]
+
+
+def _avr_causes(avr: float) -> list[str]:
+    is_odd = avr < _POSSIBLE_AVR[0] or avr > _POSSIBLE_AVR[1]
+    return [f"the AVR is {avr:.2f}, so arteries and veins may be confused"] if is_odd else []
 
 
 def _zone_causes(values: Mapping[str, float]) -> list[str]:

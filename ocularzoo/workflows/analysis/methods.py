@@ -36,9 +36,9 @@ def model_label(settings: Settings) -> str:
 def methods_text(settings: Settings, counts: Mapping[str, Counter[str]]) -> str:
     """`counts` tallies the table's `status`, `model`, `scale_source` and `corrected` columns."""
     libraries = ", ".join(f"{name} {version(package)}" for package, name in _LIBRARIES.items())
-    models = "; ".join(
-        f"{role}: {entry.name}, weights SHA-256 {entry.weights.sha256}"
-        for role, entry in settings.entries().items()
+    models = ", ".join(
+        f"{entry.name} (weights SHA-256 {entry.weights.sha256})"
+        for entry in settings.entries().values()
         if entry.weights
     )
     statuses = counts["status"]

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from ocularzoo.workflows.results import Row, as_cells
 
 HIGHEST_CDR, LARGEST_CDR_GAP = 0.6, 0.2
+# The ratios of such a picture must neither raise nor clear a risk.
+_NO_SOUND_DISC = {"not_fundus", "implausible_disc"}
 _SIDES = {"L": "left", "R": "right"}
 _COMPARED = (
     "cdr_vertical",
@@ -51,6 +53,8 @@ def pair_eyes(rows: Iterable[Row]) -> Iterator[Row]:
     patients: dict[str, list[tuple[object, ...]]] = {}
     for row in rows:
         side = row["_stated_side"] or row["laterality"]
+        if _NO_SOUND_DISC & set((row["flags"] or "").split()):
+            row = row | {"cdr_vertical": None, "cdr_horizontal": None}
         patients.setdefault(row["_patient"], []).append((side, *map(row.get, _KEPT)))
     for eyes in patients.values():
         yield _patient_row([dict(zip(("side", *_KEPT), eye, strict=True)) for eye in eyes])

@@ -99,17 +99,18 @@ def failed_row(case: Case, cause: str) -> Row:
 def complete_row(found: Row, case: Case, option: float | str | None) -> Row:
     """`found` is a row from the examiner, or one that was completed before."""
     flags = dict(found["_flags"])
+    is_fundus = "not_fundus" not in flags
     stated = {
         "table": case.side,
         "DICOM tag": found["_tagged_side"],
         "name": stated_side(case.path),
     }
-    if "not_fundus" not in flags and (doubt := side_doubt(found["laterality"], stated)):
+    if is_fundus and (doubt := side_doubt(found["laterality"], stated)):
         flags["laterality"] = doubt
     pixels = {name: math.nan if found[name] is None else found[name] for name in PIXEL_COLUMNS}
     scale, source = _choose_scale(found, case, option, pixels["disc_diameter_px"])
     disc_um = pixels["disc_diameter_px"] * scale
-    if disc_um < _POSSIBLE_DISC_UM[0] or disc_um > _POSSIBLE_DISC_UM[1]:
+    if is_fundus and (disc_um < _POSSIBLE_DISC_UM[0] or disc_um > _POSSIBLE_DISC_UM[1]):
         flags["scale"] = (
             f"the scale ({source}) makes the disc {disc_um:.4g} microns wide, not about "
             f"{USUAL_DISC_UM}; check its unit"
