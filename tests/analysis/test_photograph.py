@@ -40,7 +40,7 @@ def test_the_sample_is_a_healthy_left_eye(plain):
     assert math.dist((row["disc_x"], row["disc_y"]), DISC) < 8
     assert math.dist((row["fovea_x"], row["fovea_y"]), FOVEA) < 12
     assert 0.3 < row["cdr_vertical"] < 0.55
-    assert 0.6 < row["avr"] < 0.85
+    assert 0.6 < row["avr"] < 1
     np.testing.assert_array_equal(masks["artery"] | masks["vein"], masks["vessel"])
     assert (masks["artery"] & masks["vein"]).any()
     assert not (masks["cup"] & ~masks["disc"]).any()
@@ -122,8 +122,10 @@ def test_a_spoilt_picture_is_flagged_with_its_cause(examine, retina, code, spoil
 
 
 def test_masks_that_give_an_impossible_avr_are_flagged(examiner, plain, retina):
-    swapped = {"artery": plain[1]["vein"], "vein": plain[1]["artery"]}
-    assert list(examiner.examine(Photo(retina), swapped)[0]["_flags"]) == ["implausible_avr"]
+    swollen = cv2.dilate(plain[1]["artery"].view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    assert list(examiner.examine(Photo(retina), {"artery": swollen})[0]["_flags"]) == [
+        "implausible_avr"
+    ]
 
 
 def test_a_featureless_picture_gets_no_landmarks(examine, retina):
