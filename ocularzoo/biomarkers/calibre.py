@@ -33,11 +33,14 @@ def central_equivalent(widths: Iterable[float], branching: float) -> float:
     return remaining[0]
 
 
-def widest_vessels(lines: Centrelines, part: np.ndarray, disc: Circle) -> list[float]:
+def widest_vessels(
+    lines: Centrelines, part: np.ndarray, at_rim: np.ndarray, disc: Circle
+) -> list[float]:
     """The widths of up to six distinct vessels that cross a zone.
 
     `part` numbers each point by the connected piece of mask that it lies in within the zone, and
     is 0 outside. Each piece is read on many rings around the disc, so no one bulge decides.
+    `at_rim` marks the points where the field of view ends, which cuts a vessel short.
     """
     outwards = lengths(lines.points - (disc.x, disc.y)) / disc.radius
     ring = (outwards / max(_RING_SPACING, 2 * np.median(lines.step) / disc.radius)).astype(int)
@@ -47,7 +50,8 @@ def widest_vessels(lines: Centrelines, part: np.ndarray, disc: Circle) -> list[f
     widths: list[float] = []
     for index in _bridged(lines.points / disc.radius, part, outwards):
         crossings = index[crosses[index] & np.isfinite(width[index])]
-        if np.ptp(outwards[index]) >= _SHORTEST_CROSSING and len(crossings):
+        is_cut = at_rim[index[outwards[index].argmax()]]
+        if np.ptp(outwards[index]) >= _SHORTEST_CROSSING / (1 + is_cut) and len(crossings):
             widths += _side_by_side(ring[crossings], width[crossings])
     return sorted(widths, reverse=True)[:VESSELS_USED]
 

@@ -15,6 +15,8 @@ from ocularzoo.biomarkers.grid import Grid
 from ocularzoo.biomarkers.tortuosity import tortuosities
 from ocularzoo.imaging.circle import Circle
 
+_RIM_REACH = 0.25  # in disc radii
+
 
 @dataclass(frozen=True)
 class Field:
@@ -31,6 +33,15 @@ class Field:
         if disc:
             regions |= {zone: regions[""] & grid.ring(disc, radii) for zone, radii in ZONES.items()}
         return cls(grid, disc, regions)
+
+    def at_rim(self, points: np.ndarray) -> np.ndarray:
+        """Whether the field ends just beyond each of Nx2 (x, y) points, as seen from the disc."""
+        assert self.disc is not None
+        offsets = points - (self.disc.x, self.disc.y)
+        steps = offsets * (_RIM_REACH * self.disc.radius / lengths(offsets).clip(1))[:, None]
+        cells = self.grid.to_cells(points + steps).round().astype(int)
+        x, y = (cells.clip(-1, (self.grid.width, self.grid.height)) + 1).T
+        return np.pad(self.regions[""], 1)[y, x] < 128
 
     def coverage(self) -> dict[str, float]:
         """The share of each zone that lies in view."""
@@ -66,7 +77,7 @@ def vessel_measures(kind: str, mask: np.ndarray, field: Field) -> dict[str, floa
                 chosen = (outwards >= ZONES[zone][0]) & (outwards <= ZONES[zone][1])
                 if kind in EQUIVALENTS:
                     part = _parts(covered, grid.to_cells(lines.points)) * chosen
-                    widths = widest_vessels(lines, part, disc)
+                    widths = widest_vessels(lines, part, field.at_rim(lines.points), disc)
                     name = equivalent_prefix(zone) + EQUIVALENTS[kind]
                     values[f"{name}_px"] = central_equivalent(widths, BRANCHING[kind])
                     values[f"{name}_vessels"] = len(widths)

@@ -1,11 +1,17 @@
 """Contrast enhancement. Every function takes and returns HxWx3 uint8 RGB."""
 
+import math
+
 import cv2
 import numpy as np
 
 MID_GREY = 128
 _USM_GAIN = 4
 _TARGET_CONTRAST = 12.0
+_LEAST_DEVIATION = 0.004
+# Just above any training photograph's, times the root of the side: vessels are finer when small.
+_MOST_GRAIN = 12
+_WIDEST_SMOOTHING_PX = 2
 
 
 def unsharp_mask(rgb: np.ndarray, sigma_px: float) -> np.ndarray:
@@ -19,7 +25,8 @@ def normalise_contrast(rgb: np.ndarray, sigma_px: float, fov: np.ndarray) -> np.
 
     Detail is divided by the local brightness, then scaled to a fixed mean deviation of green.
     The blur averages over `fov` alone, since a black border would raise a halo that hides the
-    vessels near the rim. Outside `fov` the result is mid-grey.
+    vessels near the rim. Outside `fov` the result is mid-grey. The grain of a dark photograph
+    would drown the vessels, so it is smoothed away.
     """
     inside = fov.view(np.uint8)
     coverage = _coarse_blur(inside * np.uint8(255), sigma_px)[..., None] / 255
@@ -28,11 +35,26 @@ def normalise_contrast(rgb: np.ndarray, sigma_px: float, fov: np.ndarray) -> np.
     green = np.ascontiguousarray(coarse[..., 1])
     # The offset keeps the noise of unlit regions from being amplified without bound.
     gain = _enlarge(1 / (green + 0.3 * green.mean() + 2), rgb)
-    sample = np.abs(detail[::3, ::3, 1] * gain[::3, ::3])[fov[::3, ::3]]
-    deviation = max(float(sample.mean()) if sample.size else 0.0, 0.004)
+    deviation, grain = _deviation_and_grain(detail, gain, fov)
+    if (excess := grain * math.sqrt(max(fov.shape)) / _MOST_GRAIN - 1) > 0:
+        detail = cv2.GaussianBlur(detail, (0, 0), min(0.3 + 1.2 * excess, _WIDEST_SMOOTHING_PX))
+        deviation, _ = _deviation_and_grain(detail, gain, fov)
     detail = cv2.multiply(detail, cv2.merge([gain] * 3), scale=_TARGET_CONTRAST / deviation)
     enhanced = cv2.add(detail, (MID_GREY,) * 4, dtype=cv2.CV_8U)
     return cv2.copyTo(enhanced, inside, np.full_like(rgb, MID_GREY))
+
+
+def _deviation_and_grain(
+    detail: np.ndarray, gain: np.ndarray, fov: np.ndarray
+) -> tuple[float, float]:
+    """Green's mean deviation, and as a share of it, that of a pixel from its two neighbours."""
+    green = detail[::3, :, 1]
+    centre, weight, inside = green[:, ::3], gain[::3, ::3], fov[::3, ::3]
+    if not inside.any():
+        return _LEAST_DEVIATION, 0
+    deviation = max(float(np.abs(centre * weight)[inside].mean()), _LEAST_DEVIATION)
+    beside = cv2.filter2D(green, -1, np.array([[0.5, 0, 0.5]]))[:, ::3]
+    return deviation, float(np.abs((centre - beside) * weight)[inside].mean()) / deviation
 
 
 def _coarse_blur(array: np.ndarray, sigma_px: float) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The largest input that is read, so that a damaged header cannot exhaust the memory."""
 
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ocularzoo.errors import InputError
@@ -15,13 +17,20 @@ def check_pixel_count(width: int, height: int) -> None:
         raise InputError(f"{TOO_MANY_PIXELS}: it claims {width} x {height} pixels")
 
 
+@contextmanager
+def reading() -> Iterator[None]:
+    """Turn the system's errors into an InputError with the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
+
+
 def read_file(path: Path) -> bytes:
     """Raises InputError with the cause."""
     check_file(path)
-    try:
+    with reading():
         return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from error
 
 
 def check_file(path: Path) -> None:

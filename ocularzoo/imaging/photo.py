@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.limits import check_file, check_pixel_count
+from ocularzoo.imaging.limits import check_file, check_pixel_count, reading
 from ocularzoo.imaging.raster import exif_orientation, open_raster, turn_upright
 
 MIN_SIDE_PX = 16
@@ -98,17 +98,13 @@ def _to_8_bits(pixels: np.ndarray) -> np.ndarray:
 
 def _open(path: Path) -> IO[bytes]:
     check_file(path)
-    try:
+    with reading():
         return path.open("rb")
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from error
 
 
 def _is_dicom(file: IO[bytes]) -> bool:
-    try:
+    with reading():
         signature = file.read(132)[128:]
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from error
     file.seek(0)
     return signature == b"DICM"
 

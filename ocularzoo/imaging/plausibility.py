@@ -14,8 +14,11 @@ from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.shapes import largest_part
 
+NO_DISC = "no optic disc was found"
+BARE_DISC = "no vessels show on the optic disc"
 NO_CUP = "no cup was found in the optic disc"
 _THUMBNAIL_PX = 64
+_LEAST_VESSEL_ON_DISC = 0.03
 
 
 def photo_doubts(rgb: np.ndarray, fov: FieldOfView, *, fundus: bool) -> list[str]:
@@ -73,6 +76,11 @@ def disc_doubts(probabilities: Mapping[str, np.ndarray], threshold: float) -> li
     if "cup" in probabilities and not (probabilities["cup"][disc] > threshold).any():
         return [NO_CUP]
     return []
+
+
+def is_bare(disc: np.ndarray, vessels: np.ndarray) -> bool:
+    """Any bright blur in a dense cataract can pass for a disc, but no vessels cross it."""
+    return bool(np.count_nonzero(disc & vessels) < _LEAST_VESSEL_ON_DISC * np.count_nonzero(disc))
 
 
 def _is_round(fov: FieldOfView) -> bool:

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from ocularzoo.errors import InputError
-from ocularzoo.imaging.limits import check_file
+from ocularzoo.imaging.limits import check_file, reading
 from ocularzoo.storage import sha256_of
 from ocularzoo.workflows.results import Row
 
@@ -47,10 +46,8 @@ def in_threads(
 def content_hash(path: Path) -> str:
     """Raises InputError with the cause if the file cannot be read."""
     check_file(path)
-    try:
+    with reading():
         return sha256_of(path)
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}") from error
 
 
 @dataclass

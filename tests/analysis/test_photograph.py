@@ -9,6 +9,7 @@ import skimage.data
 from helpers import dice
 
 import ocularzoo
+from ocularzoo.imaging.fov import find_field_of_view
 from ocularzoo.imaging.photo import Photo
 from ocularzoo.imaging.resize import resize
 from ocularzoo.workflows.analysis.examining import Examiner
@@ -40,7 +41,7 @@ def test_the_sample_is_a_healthy_left_eye(plain):
     assert math.dist((row["disc_x"], row["disc_y"]), DISC) < 8
     assert math.dist((row["fovea_x"], row["fovea_y"]), FOVEA) < 12
     assert 0.3 < row["cdr_vertical"] < 0.55
-    assert 0.6 < row["avr"] < 1
+    assert 0.7 < row["avr"] < 0.82
     np.testing.assert_array_equal(masks["artery"] | masks["vein"], masks["vessel"])
     assert (masks["artery"] & masks["vein"]).any()
     assert not (masks["cup"] & ~masks["disc"]).any()
@@ -71,8 +72,9 @@ def test_mirroring_flips_the_side_alone(examine, plain, retina):
     assert_unitless_agree(plain[0], mirrored)
 
 
-def test_flipping_real_masks_leaves_the_calibres(plain):
+def test_flipping_real_masks_leaves_the_calibres(plain, retina):
     row, masks, _ = plain
+    masks = masks | {"fov": find_field_of_view(retina).mask()}
     for turn in (np.fliplr, np.flipud, np.transpose):
         values = ocularzoo.measure(**{name: turn(mask) for name, mask in masks.items()})
         for name in ("crae_px", "crve_px"):
@@ -131,6 +133,20 @@ def test_masks_that_give_an_impossible_avr_are_flagged(examiner, plain, retina):
 def test_a_featureless_picture_gets_no_landmarks(examine, retina):
     row = examine(retina.any(axis=2, keepdims=True) * np.uint8([200, 120, 60]))[0]
     assert (row["disc_x"], row["fovea_x"], row["laterality"]) == (None, None, "")
+
+
+def test_a_glow_in_a_dense_haze_gets_no_cup(examine, retina):
+    row, masks, _ = examine(cv2.medianBlur(retina, 41))
+    assert masks["disc"].any()
+    assert (row["cdr_vertical"], masks["cup"].any()) == (None, False)
+
+
+def test_vessels_show_through_the_grain_of_a_dark_photograph():
+    clean = skimage.data.retina()
+    grain = np.random.default_rng(0).normal(0, 5, clean.shape) * (clean[..., :1] > 30)
+    dark = (0.3 * clean + grain).clip(0, 255).astype(np.uint8)
+    found = ocularzoo.load("vessels").predict_batch([clean, dark])
+    assert dice(*(result.masks["vessel"] for result in found)) > 0.7
 
 
 def test_quality_falls_as_haze_thickens(examine, retina):

@@ -96,6 +96,14 @@ def test_calibres_and_their_ratio(size, degrees):
         assert values[f"{zone}crae_vessels"] == values[f"{zone}crve_vessels"] == 6
 
 
+@pytest.mark.parametrize("in_view", [2.35, 2.45, 2.55])
+def test_a_vessel_counts_though_the_rim_cuts_it_short(in_view):
+    z, radius = coordinates(800), 70
+    masks = {"vein": star(z, 0, [12, 8, 8], radius), "disc": ellipse(z, 2 * radius, 2 * radius)}
+    values = measure(**masks, fov=z.real < in_view * radius)
+    assert values["crve_px"] == pytest.approx(central_equivalent([12, 8, 8], 0.95), rel=0.03)
+
+
 def test_a_vessel_counts_once_though_it_forks_or_is_cut():
     z, radius = coordinates(800), 70
     disc = ellipse(z, 2 * radius, 2 * radius)

@@ -14,7 +14,7 @@ from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
-from ocularzoo.imaging.plausibility import NO_CUP
+from ocularzoo.imaging.plausibility import BARE_DISC, NO_CUP, is_bare
 from ocularzoo.imaging.quality import assess_quality
 from ocularzoo.imaging.shapes import largest_part
 from ocularzoo.predict.base import Predictor, Scene
@@ -25,8 +25,6 @@ from ocularzoo.workflows.analysis.settings import ROLES, Settings
 from ocularzoo.workflows.results import Row, as_cells
 
 _BASE_ROLES = {"artery-vein": "vessels", "disc-cup": "landmarks"}
-# Any bright blur in a dense cataract can pass for a disc, with a cup to match.
-_LEAST_VESSEL_ON_DISC = 0.03
 
 
 @dataclass(frozen=True)
@@ -79,6 +77,9 @@ class Examiner:
         fovea, side = landmarks.fovea, landmarks.laterality
         if vessels.doubts and not masks["disc"].any():
             fovea = None  # with nothing to go by, the model guesses the middle
+        bare_disc = is_bare(masks["disc"], masks["vessel"])
+        if vessels.doubts and bare_disc and "cup" not in corrected:
+            masks["cup"] = np.zeros_like(masks["cup"])  # and draws an average cup into any glow
         if "disc" in corrected and fovea and (moved := Circle.of(largest_part(masks["disc"]))):
             side = "L" if fovea.x > moved.x else "R"
         values = measure(
@@ -96,8 +97,8 @@ class Examiner:
             doubts["disc-cup"] = []
         elif "cup" in corrected:
             doubts["disc-cup"] = [doubt for doubt in doubts["disc-cup"] if doubt != NO_CUP]
-        if masks["disc"].any() and masks["vessel"][masks["disc"]].mean() < _LEAST_VESSEL_ON_DISC:
-            doubts["disc-cup"] = [*doubts["disc-cup"], "no vessels show on the optic disc"]
+        if bare_disc:
+            doubts["disc-cup"] = [*doubts["disc-cup"], BARE_DISC]
         row["_flags"] = picture_flags(
             scene.fundus_doubts,
             [doubt for model in self.models.values() for doubt in model.model_doubts()],

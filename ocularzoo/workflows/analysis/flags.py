@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from ocularzoo.imaging.plausibility import NO_CUP
+from ocularzoo.imaging.plausibility import NO_CUP, NO_DISC
 from ocularzoo.imaging.quality import LIMITS, Quality
 
 FLAGS = {
@@ -75,7 +75,7 @@ def _calibre_causes(values: Mapping[str, float]) -> list[str]:
 def _disc_causes(values: Mapping[str, float]) -> list[str]:
     share = values["disc_diameter_px"] / values["field_diameter_px"]
     if not share > 0:
-        return ["no optic disc was found"]
+        return [NO_DISC]
     if not _DISC_SHARE_OF_FIELD[0] <= share <= _DISC_SHARE_OF_FIELD[1]:
         return [f"the optic disc spans {share:.0%} of the field of view"]
     distance = values["disc_fovea_distance_diameters"]
