@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -6,6 +7,7 @@ import pytest
 import skimage.data
 from helpers import QUICKSTART, ROOT, run
 from hypothesis import settings
+from public_sets import draw_public_sets
 
 from ocularzoo.cli import main
 from ocularzoo.imaging.resize import shrink_to
@@ -14,6 +16,10 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # mmengine collects garbage for every dataset, and would walk all the imports
 
 
 def pytest_runtest_setup(item):
@@ -52,6 +58,11 @@ def empty_zoo(tmp_path, monkeypatch):
 def retina():
     """The CC0 sample photograph, 600 px square."""
     return shrink_to(skimage.data.retina(), 600)
+
+
+@pytest.fixture(scope="session")
+def public_sets(tmp_path_factory):
+    return draw_public_sets(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture

@@ -10,6 +10,9 @@ def add_commands(commands: Any) -> None:
     parser = commands.add_parser("predict", help="run a model on photographs")
     parser.add_argument("name", help="a model from `ocularzoo list`")
     add_run_arguments(parser)
+    parser.add_argument(
+        "--gates", action="store_true", help="also give the weights of streams and experts by class"
+    )
     parser.set_defaults(run=_predict)
 
 
@@ -17,6 +20,11 @@ def _predict(options: argparse.Namespace) -> int:
     from ocularzoo.workflows.prediction import predict_files
 
     tally = predict_files(
-        options.name, options.inputs, options.out, tta=options.tta, device=options.device
+        options.name,
+        options.inputs,
+        options.out,
+        tta=options.tta,
+        gates=options.gates,
+        device=options.device,
     )
     return print_tally(tally, options.out)

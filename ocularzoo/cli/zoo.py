@@ -56,10 +56,12 @@ def _info(options: argparse.Namespace) -> None:
 
 def _pull(options: argparse.Namespace) -> None:
     from ocularzoo.zoo.index import find_entry, with_base
-    from ocularzoo.zoo.weights import fetch_weights
+    from ocularzoo.zoo.weights import fetch_backbone, fetch_weights
 
     for entry in with_base(find_entry(options.name)):
         print(f"{entry.name} is verified: {fetch_weights(entry)}")
+        for source in entry.backbones:
+            print(f"Its backbone {source} is in {fetch_backbone(source)}")
 
 
 def _add(options: argparse.Namespace) -> None:

@@ -7,16 +7,19 @@ require_openmmlab()
 from ocularzoo.datasets.artery_vein import HRFArteryVeinDataset, RiteDataset
 from ocularzoo.datasets.disc_cup import DrishtiDataset, RefugeDataset
 from ocularzoo.datasets.folder import FolderDataset
-from ocularzoo.datasets.generated import GeneratedFundusDataset
+from ocularzoo.datasets.generated import GeneratedFundusDataset, GeneratedScleraDataset
 from ocularzoo.datasets.landmarks import LandmarkDataset
+from ocularzoo.datasets.lesions import IDRiDDataset
+from ocularzoo.datasets.sclera import MLSASDDataset, SBVPIDataset
 from ocularzoo.datasets.transforms.appearance import RandomCamera, RandomSpots, RandomVeil
 from ocularzoo.datasets.transforms.caching import CacheInMemory
 from ocularzoo.datasets.transforms.exposure import RandomExposure
-from ocularzoo.datasets.transforms.geometry import RandomAperture, RandomWarp
+from ocularzoo.datasets.transforms.geometry import FindLabels, RandomAperture, RandomWarp
 from ocularzoo.datasets.transforms.landmarks import DrawLandmarks, LocateDisc
 from ocularzoo.datasets.transforms.loading import LoadMultiLabel, LoadPhoto, SelectClasses
 from ocularzoo.datasets.transforms.packing import PackMultiLabelInputs
 from ocularzoo.datasets.transforms.preparing import PreparePhoto
+from ocularzoo.datasets.transforms.teaching import MixTeacher
 from ocularzoo.datasets.vessels import ChaseVesselDataset, DriveVesselDataset, HRFVesselDataset
 
 __all__ = [
@@ -25,14 +28,19 @@ __all__ = [
     "DrawLandmarks",
     "DrishtiDataset",
     "DriveVesselDataset",
+    "FindLabels",
     "FolderDataset",
     "GeneratedFundusDataset",
+    "GeneratedScleraDataset",
     "HRFArteryVeinDataset",
     "HRFVesselDataset",
+    "IDRiDDataset",
     "LandmarkDataset",
     "LoadMultiLabel",
     "LoadPhoto",
     "LocateDisc",
+    "MLSASDDataset",
+    "MixTeacher",
     "PackMultiLabelInputs",
     "PreparePhoto",
     "RandomAperture",
@@ -43,5 +51,6 @@ __all__ = [
     "RandomWarp",
     "RefugeDataset",
     "RiteDataset",
+    "SBVPIDataset",
     "SelectClasses",
 ]

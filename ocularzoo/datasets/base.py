@@ -18,6 +18,7 @@ class MultiLabelDataset(BaseDataset):
         masks: Path | Sequence[Path],
         *,
         fov: Path | None = None,
+        glare: Path | Sequence[Path] | None = None,
         legend: Legend | None = None,
     ) -> dict[str, Any]:
         """A sample as `LoadPhoto` and `LoadMultiLabel` read it. Outside `fov` it is ignored."""
@@ -25,6 +26,7 @@ class MultiLabelDataset(BaseDataset):
             "img_path": str(image),
             "seg_map_path": str(masks) if isinstance(masks, Path) else [str(m) for m in masks],
             "fov_path": fov and str(fov),
+            "glare_path": glare and str(glare if isinstance(glare, Path) else glare[0]),
             "legend": legend,
             "classes": tuple(self.metainfo["classes"]),
             "seg_fields": [],

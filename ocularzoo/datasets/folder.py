@@ -18,6 +18,7 @@ class FolderDataset(MultiLabelDataset):
     Args:
         legend: What the values of a label image mean, such as
             `[(0, []), (1, ["iris"]), (2, ["iris", "pupil"]), (255, "ignore")]`.
+        glare: A third folder, of glare masks for `PCPLoss` and mGFPR.
     """
 
     def __init__(
@@ -27,13 +28,19 @@ class FolderDataset(MultiLabelDataset):
         images: str = "images",
         masks: str = "masks",
         legend: Legend | None = None,
+        glare: str | None = None,
         **options: Any,
     ) -> None:
         self.images = Path(data_root, images)
         self.masks = Path(data_root, masks)
         self.legend = legend
+        self.glare = glare and Path(data_root, glare)
         super().__init__(data_root=data_root, metainfo={"classes": tuple(classes)}, **options)
 
     def load_data_list(self) -> list[dict[str, Any]]:
         pairs = pair_masks(self.images, self.masks, self.metainfo["classes"])
-        return [self.record(image, masks, legend=self.legend) for image, masks in pairs.items()]
+        glare = pair_masks(self.images, self.glare, ["glare"]) if self.glare else {}
+        return [
+            self.record(image, masks, legend=self.legend, glare=glare.get(image))
+            for image, masks in pairs.items()
+        ]

@@ -1,5 +1,6 @@
 """Automatic mixed precision (AMP) on a CPU, which mmengine's wrapper refuses."""
 
+import functools
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,12 @@ from mmengine.registry import OPTIM_WRAPPERS
 from torch import nn
 
 
+@functools.cache
+def cpu_has_bfloat16() -> bool:
+    features = torch.cpu.get_capabilities()
+    return any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+
+
 @OPTIM_WRAPPERS.register_module()
 class CpuAmpOptimWrapper(OptimWrapper):
     """Runs the forward pass in bfloat16 if the processor has it; emulating it is slower."""
@@ -19,8 +26,7 @@ class CpuAmpOptimWrapper(OptimWrapper):
     def __init__(self, loss_scale: object = None, dtype: object = None, **options: Any) -> None:
         # `loss_scale` and `dtype` come from configs written for GPUs; bfloat16 needs neither.
         super().__init__(**options)
-        features = torch.cpu.get_capabilities()
-        self.enabled = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
+        self.enabled = cpu_has_bfloat16()
         if not self.enabled:
             print_log("This CPU has no bfloat16; training in float32.", "current", logging.WARNING)
 

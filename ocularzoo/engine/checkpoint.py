@@ -1,5 +1,6 @@
 """Read checkpoints without running anything in them, and load weights strictly."""
 
+import hashlib
 import pickle
 import re
 from collections.abc import Mapping
@@ -101,6 +102,15 @@ def load_weights(model: nn.Module, weights: Mapping[str, Tensor], source: object
             "Use the config that they were trained with."
         )
     model.load_state_dict(weights)
+
+
+def digest_of(tensors: Mapping[str, Tensor]) -> bytes:
+    """The SHA-256 of the tensors' names, shapes and values."""
+    digest = hashlib.sha256()
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name}{tuple(tensor.shape)}".encode())
+        digest.update(tensor.detach().cpu().flatten().view(torch.uint8).numpy().data)
+    return digest.digest()
 
 
 def save_weights(weights: Mapping[str, Tensor], path: Path) -> None:

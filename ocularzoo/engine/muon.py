@@ -7,10 +7,13 @@ import torch
 from mmengine.registry import OPTIMIZERS
 from torch import Tensor
 
+from ocularzoo.engine.amp import cpu_has_bfloat16
+
 # The quintic of Jordan et al. (2024), which drives every singular value towards 1.
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 5
 _ADAM_STEP_RMS = 0.2
+_LARGE_SIDE = 64
 
 
 @OPTIMIZERS.register_module()
@@ -73,9 +76,11 @@ def _orthogonalise(matrices: Tensor) -> Tensor:
     tall = matrices.shape[1] > matrices.shape[2]
     wide = matrices.mT if tall else matrices
     wide = wide / (wide.norm(dim=(1, 2), keepdim=True) + 1e-9)
+    if wide.shape[1] >= _LARGE_SIDE and wide.is_cpu and cpu_has_bfloat16():
+        wide = wide.bfloat16()  # precise enough, and several times as fast
     linear, cubic, quintic = _NEWTON_SCHULZ
     for _ in range(_NEWTON_SCHULZ_STEPS):
         gram = wide @ wide.mT
         wide = wide.baddbmm(gram.baddbmm(gram, gram, beta=cubic, alpha=quintic), wide, beta=linear)
-    wide = wide * (_ADAM_STEP_RMS * wide.shape[2] ** 0.5)
+    wide = wide.to(matrices.dtype) * (_ADAM_STEP_RMS * wide.shape[2] ** 0.5)
     return (wide.mT if tall else wide).contiguous()

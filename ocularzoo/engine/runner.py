@@ -14,6 +14,8 @@ from torch import nn
 
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.distributed import ShareBuffersHook, start_ranks
+from ocularzoo.engine.feature_cache import FeatureCacheHook
+from ocularzoo.engine.loss_history import LossHistoryHook
 from ocularzoo.engine.pretrained import RequirePretrainedHook
 from ocularzoo.engine.resuming import CatchUpValidationHook, resume_from, resume_point
 from ocularzoo.engine.run_record import RunRecordHook
@@ -59,6 +61,8 @@ class ZooRunner(Runner):
             ShareBuffersHook(),
             SeedEachStepHook(),
             RequirePretrainedHook(),
+            FeatureCacheHook(),
+            LossHistoryHook(),
             RunRecordHook(),
         ):
             self.register_hook(hook)
@@ -83,6 +87,14 @@ class ZooRunner(Runner):
                 held.enter_context(exclusive_folder(Path(self.work_dir)))
             model: nn.Module = super().train()
         return model
+
+    def _init_model_weights(self) -> None:
+        # Loading is strict, so starting weights would be fetched only to be replaced.
+        resumes = isinstance(self._resume, str) or (
+            self._resume and latest_checkpoint(Path(self.work_dir))
+        )
+        if not resumes and self._load_from is None:
+            super()._init_model_weights()
 
     def load_or_resume(self) -> None:
         if self._has_loaded:

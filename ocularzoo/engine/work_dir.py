@@ -1,5 +1,6 @@
 """The checkpoints in a run's folder."""
 
+import json
 import re
 import shutil
 import tempfile
@@ -24,6 +25,11 @@ def latest_checkpoint(work_dir: Path) -> Path | None:
 def best_checkpoint(work_dir: Path) -> Path | None:
     """The checkpoint that did best on validation."""
     return _highest_step(list(work_dir.glob("best_*.pth")))
+
+
+def has_finished(work_dir: Path) -> bool:
+    record = work_dir / RUN_RECORD
+    return record.is_file() and json.loads(record.read_bytes())["finished"]
 
 
 def set_aside_earlier_run(work_dir: Path, keep: Path | None = None) -> Path | None:

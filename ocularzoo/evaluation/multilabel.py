@@ -1,6 +1,5 @@
 """Pixel metrics for classes that may overlap."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmseg.registry import METRICS
 
-from ocularzoo.errors import OcularZooError
+from ocularzoo.evaluation.samples import defined_mean, labels_and_decisions
 from ocularzoo.imaging.legends import IGNORE
 
 _BINS = 4096
@@ -40,15 +39,8 @@ class MultiLabelMetric(BaseMetric):
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
-            truth, predicted, probability = (
-                sample[key]["data"].cpu().numpy()
-                for key in ("gt_sem_seg", "pred_sem_seg", "seg_probs")
-            )
-            if truth.shape != predicted.shape:
-                raise OcularZooError(
-                    f"The masks are {truth.shape} but the prediction is {predicted.shape}. A test "
-                    "pipeline loads the masks after resizing, and has the model's classes."
-                )
+            truth, predicted = labels_and_decisions(sample)
+            probability = sample["seg_probs"]["data"].cpu().numpy()
             if self.foreground_only:
                 truth = np.where(truth.any(axis=0), truth, IGNORE)
             classes = zip(truth, predicted, probability, strict=True)
@@ -61,7 +53,7 @@ class MultiLabelMetric(BaseMetric):
             pooled[source] = pooled.get(source, 0) + counts.astype(np.float64)
         by_source = {source: self._scores(counts) for source, counts in pooled.items()}
         metrics = {
-            name: _defined_mean(np.array([scores[name] for scores in by_source.values()]))
+            name: defined_mean(np.array([scores[name] for scores in by_source.values()]))
             for name in next(iter(by_source.values()))
         }
         if len(by_source) > 1:
@@ -83,7 +75,7 @@ class MultiLabelMetric(BaseMetric):
                 "AUC": (positives * (negatives.cumsum(axis=1) - negatives / 2)).sum(axis=1)
                 / ((tp + fn) * (tn + fp)),
             }
-        scores = {f"m{name}": _defined_mean(values) for name, values in by_class.items()}
+        scores = {f"m{name}": defined_mean(values) for name, values in by_class.items()}
         classes = self.dataset_meta["classes"]
         if len(classes) > 1:
             for name, values in by_class.items():
@@ -97,11 +89,6 @@ def _count(truth: np.ndarray, predicted: np.ndarray, probability: np.ndarray) ->
     bins = np.minimum(probability[known] * _BINS, _BINS - 1).astype(np.int32)
     cell = (2 * (truth[known] > 0.5) + predicted[known]) * _BINS + bins
     return np.bincount(cell, minlength=4 * _BINS).reshape(2, 2, _BINS).astype(np.int32)
-
-
-def _defined_mean(values: np.ndarray) -> float:
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if defined.size else math.nan
 
 
 def _best_threshold(counts: np.ndarray) -> float:

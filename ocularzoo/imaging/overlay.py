@@ -1,7 +1,8 @@
 """Draw masks over a photograph."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -11,7 +12,17 @@ from ocularzoo.imaging.resize import shrink_quickly
 
 OVERLAY_SIDE_PX = 1280
 _OPACITY = 0.65
-_CLASS_COLOURS = {"vessel": (0, 255, 200), "artery": (255, 40, 40), "vein": (40, 110, 255)}
+_CLASS_COLOURS = {
+    "vessel": (0, 255, 200),
+    "artery": (255, 40, 40),
+    "vein": (40, 110, 255),
+    "yellow_black_spot": (255, 170, 0),
+    "blood_spot": (70, 70, 255),
+    "microaneurysm": (0, 255, 60),
+    "haemorrhage": (40, 110, 255),
+    "hard_exudate": (0, 255, 255),
+    "soft_exudate": (255, 0, 220),
+}
 _OUTLINE_COLOURS = {"disc": (0, 255, 90), "cup": (0, 230, 255)}
 _WHITE = (255, 255, 255)
 _OTHER_COLOURS = (
@@ -62,14 +73,14 @@ def draw_overlay(
     return picture
 
 
+def class_colours(classes: Iterable[str]) -> dict[str, tuple[int, int, int]]:
+    """The RGB colour in which each class is drawn."""
+    others = cycle(_OTHER_COLOURS)
+    return {name: (_CLASS_COLOURS | _OUTLINE_COLOURS).get(name) or next(others) for name in classes}
+
+
 def _tint(picture: np.ndarray, coverages: Mapping[str, np.ndarray]) -> None:
-    colours = np.array(
-        [
-            _CLASS_COLOURS.get(name, _OTHER_COLOURS[position % len(_OTHER_COLOURS)])
-            for position, name in enumerate(coverages)
-        ],
-        np.float32,
-    )
+    colours = np.array(list(class_colours(coverages).values()), np.float32)
     covered = np.flatnonzero(functools.reduce(np.maximum, coverages.values()) > 0)
     weights = np.stack([c.ravel()[covered] for c in coverages.values()]) / np.float32(255)
     opacity = _OPACITY * weights.max(axis=0)

@@ -83,12 +83,13 @@ class Preprocessing:
     """The settings that a config trains with and its zoo entry records.
 
     Attributes:
-        size: Side of the square canvas in pixels. The aspect ratio is kept.
+        size: Side of the square canvas in pixels.
         fundus: Crop to the field of view, and expect a colour fundus photograph.
         enhance: `usm` is W-Net+'s unsharp mask, and `contrast` also evens out exposure and
             has no halo at the rim.
         sigma: The blur that the enhancement subtracts, in pixels at a size of 512.
         disc_window: Show only a square of this many disc diameters around the optic disc.
+        stretch: Fill the canvas, as HD-DinoMoE does, where otherwise the aspect ratio is kept.
     """
 
     size: int
@@ -96,6 +97,7 @@ class Preprocessing:
     enhance: Enhancement = "none"
     sigma: float = 10
     disc_window: float | None = None
+    stretch: bool = False
 
     def __post_init__(self) -> None:
         if self.enhance not in get_args(Enhancement):
@@ -122,7 +124,8 @@ class Preprocessing:
         else:
             placement = self._fitted(FieldOfView.whole(rgb))
         box, target = placement.fov.box, placement.target
-        content = resize(rgb[box.slices], target.width, target.height, enlarge=cv2.INTER_CUBIC)
+        enlarge = cv2.INTER_LINEAR if self.stretch else cv2.INTER_CUBIC
+        content = resize(rgb[box.slices], target.width, target.height, enlarge=enlarge)
         if self.enhance == "none":
             return placement.onto_canvas(content, 0), placement
         sigma_px = self.size * self.sigma / _SIGMA_REFERENCE_PX
@@ -134,6 +137,8 @@ class Preprocessing:
         return placement.onto_canvas(content, MID_GREY), placement
 
     def _fitted(self, fov: FieldOfView) -> Placement:
+        if self.stretch:
+            return Placement(fov, Box(0, 0, self.size, self.size), self.size)
         box = fov.box
         scale = self.size / max(box.width, box.height)
         width, height = max(round(box.width * scale), 1), max(round(box.height * scale), 1)

@@ -1,22 +1,23 @@
 """What every predictor shares: reading its input, and running its network on a canvas."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
 
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.flips import FLIP_AXES
-from ocularzoo.imaging.fov import FieldOfView, find_field_of_view
+from ocularzoo.imaging.fov import Box, FieldOfView, find_field_of_view
 from ocularzoo.imaging.photo import decode_pixels, read_photo, to_rgb8
 from ocularzoo.imaging.plausibility import photo_doubts
 from ocularzoo.imaging.preprocess import Placement, Preprocessing
+from ocularzoo.imaging.windows import PROBABILITIES, Outputs, Windows
 from ocularzoo.predict.runtimes import Runtime
 from ocularzoo.zoo.entry import Entry
 
@@ -72,6 +73,14 @@ class Result:
         raise NotImplementedError
 
 
+class Reading(NamedTuple):
+    """A network's probabilities per class on a canvas, and its gates' weights per class."""
+
+    probabilities: dict[str, np.ndarray]
+    placement: Placement
+    gates: dict[str, dict[str, float]]
+
+
 ResultType = TypeVar("ResultType", bound=Result, covariant=True)
 
 
@@ -81,6 +90,7 @@ class Predictor(Generic[ResultType]):
     def __init__(self, entry: Entry, runtime: Runtime) -> None:
         self.entry = entry
         self.runtime = runtime
+        self.windows = Windows(**entry.windows) if entry.windows else None
         try:
             self.preprocessing = Preprocessing(**entry.preprocessing)
         except TypeError as error:
@@ -92,6 +102,11 @@ class Predictor(Generic[ResultType]):
     def columns(self) -> list[str]:
         """The columns that a result fills, masks included."""
         raise NotImplementedError
+
+    @property
+    def gate_names(self) -> list[str]:
+        """The streams and experts that the model weighs for each class, if any."""
+        return self.runtime.output_names[1:]
 
     def predict(self, photo: PhotoLike, *, tta: bool = False) -> ResultType:
         """Run on a file, a Pillow image or an RGB array. `tta` averages four flips.
@@ -121,25 +136,46 @@ class Predictor(Generic[ResultType]):
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[ResultType]:
         raise NotImplementedError
 
-    def _run_whole(
-        self, scenes: Sequence[Scene], tta: bool
-    ) -> list[tuple[Scene, dict[str, np.ndarray], Placement]]:
-        """Each photograph's probabilities on the canvas, and its place there."""
+    def _run_whole(self, scenes: Sequence[Scene], tta: bool) -> list[Reading]:
         prepare = self.preprocessing
         prepared = [prepare(s.rgb, fov=s.fov if prepare.fundus else None) for s in scenes]
-        canvases, placements = zip(*prepared, strict=True)
-        return list(zip(scenes, self.run_network(canvases, tta), placements, strict=True))
+        return self.run_network(prepared, tta)
 
-    def run_network(self, views: Sequence[np.ndarray], tta: bool) -> list[dict[str, np.ndarray]]:
-        """From canvases, as `preprocessing` makes them, to each class's probabilities there."""
-        canvases = np.stack(views)
-        total = self.runtime(canvases)
-        if tta:
-            for axes in FLIP_AXES[1:]:
-                flipped = np.flip(canvases, tuple(axis - 1 for axis in axes))  # channels come last
-                total += np.flip(self.runtime(np.ascontiguousarray(flipped)), axes)
-            total /= len(FLIP_AXES)
-        return [dict(zip(self.entry.classes, channels, strict=True)) for channels in total]
+    def run_network(
+        self, prepared: Sequence[tuple[np.ndarray, Placement]], tta: bool
+    ) -> list[Reading]:
+        """Read canvases, as `preprocessing` makes them."""
+        if self.windows is None:
+            found = list(self._averaged([canvas for canvas, _ in prepared], tta))
+        else:
+            found = [
+                self.windows.run(
+                    partial(self._on_windows, canvas, tta), canvas.shape[:2], at.target
+                )
+                for canvas, at in prepared
+            ]
+        readings = []
+        for outputs, (_, placement) in zip(found, prepared, strict=True):
+            named = {n: dict(zip(self.entry.classes, v, strict=True)) for n, v in outputs.items()}
+            probabilities = named.pop(PROBABILITIES)
+            gates = {n: {c: float(w) for c, w in weights.items()} for n, weights in named.items()}
+            readings.append(Reading(probabilities, placement, gates))
+        return readings
+
+    def _on_windows(self, canvas: np.ndarray, tta: bool, boxes: list[Box]) -> Iterator[Outputs]:
+        return self._averaged([canvas[box.slices] for box in boxes], tta)
+
+    def _averaged(self, views: Sequence[np.ndarray], tta: bool) -> Iterator[Outputs]:
+        flips = FLIP_AXES if tta else FLIP_AXES[:1]
+        for start in range(0, len(views), self.runtime.batch_size):
+            batch = np.stack(views[start : start + self.runtime.batch_size])
+            totals = self.runtime(batch)
+            for axes in flips[1:]:
+                flipped = np.flip(batch, tuple(axis - 1 for axis in axes))  # channels come last
+                for name, values in self.runtime(np.ascontiguousarray(flipped)).items():
+                    totals[name] += np.flip(values, axes) if name == PROBABILITIES else values
+            for row in range(len(batch)):
+                yield {name: values[row] / len(flips) for name, values in totals.items()}
 
     def _photo_doubts(self, scene: Scene) -> list[str]:
         if self.preprocessing.fundus:

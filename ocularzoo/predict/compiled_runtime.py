@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ocularzoo.imaging.windows import Outputs
 from ocularzoo.predict.graph_cache import cached_graph
 from ocularzoo.zoo.entry import Entry
 
@@ -37,6 +38,7 @@ class CompiledRuntime:
             graph = core.read_model(cached_graph(entry))
         except RuntimeError:  # the cached file is damaged
             graph = core.read_model(cached_graph(entry, rebuild=True))
+        self.output_names = [output.any_name for output in graph.outputs]
         graph.reshape([1, *graph.input().partial_shape[1:]])
         # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
         options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
@@ -46,7 +48,7 @@ class CompiledRuntime:
         for _ in range(callers):
             self._idle_requests.put(compiled.create_infer_request())
 
-    def __call__(self, canvases: np.ndarray) -> np.ndarray:
+    def __call__(self, canvases: np.ndarray) -> Outputs:
         request = self._idle_requests.get()
         try:
             outputs = []
@@ -54,7 +56,9 @@ class CompiledRuntime:
                 # Only asynchronous requests are spread over the streams.
                 request.start_async([canvas[None]])
                 request.wait()
-                outputs.append(request.get_output_tensor().data[0].copy())
-            return np.stack(outputs)
+                outputs.append([tensor.data[0].copy() for tensor in request.output_tensors])
+            return dict(
+                zip(self.output_names, map(np.stack, zip(*outputs, strict=True)), strict=True)
+            )
         finally:
             self._idle_requests.put(request)

@@ -10,11 +10,11 @@ from ocularzoo.biomarkers.optic_disc import disc_measures
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.fov import Box
 from ocularzoo.imaging.landmarks import strongest_spot
-from ocularzoo.imaging.plausibility import disc_doubts
+from ocularzoo.imaging.plausibility import NO_DISC, disc_doubts
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.shapes import largest_part
 from ocularzoo.predict.base import Scene
-from ocularzoo.predict.landmarks import NO_DISC, LandmarkFinder
+from ocularzoo.predict.landmarks import LandmarkFinder
 from ocularzoo.predict.runtimes import Runtime
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
 from ocularzoo.zoo.entry import Entry
@@ -71,8 +71,9 @@ class DiscSegmenter(Segmenter):
             return DiscSegmentation(scene.rgb, doubts, nothing, placement, self.entry.threshold)
         for _ in range(_MOST_ADJUSTMENTS):
             # The flips cost little at this size, and steady the cup's faint edge.
-            canvas, placement = self.preprocessing(scene.rgb, disc=disc)
-            probabilities = placement.without_padding(self.run_network([canvas], tta=True)[0])
+            prepared = self.preprocessing(scene.rgb, disc=disc)
+            ((probabilities, placement, gates),) = self.run_network([prepared], tta=True)
+            probabilities = placement.without_padding(probabilities)
             spot = strongest_spot(probabilities["disc"])
             if spot is None or spot[1] < self.entry.threshold:
                 break
@@ -80,4 +81,6 @@ class DiscSegmenter(Segmenter):
             if disc.distance_to(before) + abs(disc.radius - before.radius) < _SETTLED * disc.radius:
                 break
         doubts = doubts + disc_doubts(probabilities, self.entry.threshold)
-        return DiscSegmentation(scene.rgb, doubts, probabilities, placement, self.entry.threshold)
+        return DiscSegmentation(
+            scene.rgb, doubts, probabilities, placement, self.entry.threshold, gates=gates
+        )

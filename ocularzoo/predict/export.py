@@ -2,39 +2,50 @@
 
 import json
 import logging
+import tempfile
 import warnings
 from pathlib import Path
 
-import onnx
 import torch
 
 from ocularzoo.predict.network import build_network
+from ocularzoo.predict.runtimes import input_shape
 from ocularzoo.zoo.entry import Entry
+
+_MOST_BYTES_IN_GRAPH = 1.8e9  # protobuf ends at 2 GB
 
 
 def export_onnx(entry: Entry, path: Path) -> None:
-    """`canvas` (BxSxSx3 uint8 RGB) to `probabilities` (BxCxSxS); metadata has the rest."""
+    """`canvas` (BxHxWx3 uint8 RGB) to `probabilities` (BxCxHxW) and any gates' BxC weights.
+
+    The metadata has the rest. The weights of a very large network go to PATH.data.
+    """
     network = build_network(entry)
-    size = entry.preprocessing["size"]
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter's own deprecations
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, size, size, 3, dtype=torch.uint8),),
+            (torch.zeros(2, *input_shape(entry), 3, dtype=torch.uint8),),
             input_names=["canvas"],
-            output_names=["probabilities"],
+            output_names=network.segmentor.output_names,
             dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
-    for node in model.graph.node:
-        del node.metadata_props[:]  # stack traces, with the paths of this machine
+    graph = program.model.graph
+    for node in graph:
+        node.metadata_props.clear()  # stack traces, with the paths of this machine
     facts = {
         "classes": entry.classes,
         "preprocessing": entry.preprocessing,
+        "windows": entry.windows,
         "threshold": entry.threshold,
         "builds_on": entry.builds_on,
     }
-    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in facts.items()})
-    path.write_bytes(model.SerializeToString())
+    program.model.metadata_props.update({key: json.dumps(value) for key, value in facts.items()})
+    size = sum(tensor.nbytes for tensor in (*network.parameters(), *network.buffers()))
+    with tempfile.TemporaryDirectory(prefix=".exporting-", dir=path.parent) as scratch:
+        program.save(Path(scratch, path.name), external_data=size > _MOST_BYTES_IN_GRAPH)
+        # The graph comes last, so that it never stands without its weights.
+        for written in sorted(Path(scratch).iterdir(), reverse=True):
+            written.replace(path.with_name(written.name))

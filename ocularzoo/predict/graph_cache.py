@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocularzoo import __version__
 from ocularzoo.errors import OcularZooError
-from ocularzoo.storage import atomic_path, home, home_folder
+from ocularzoo.storage import home, home_folder
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.weights import fetch_weights
 
@@ -29,6 +29,7 @@ def fingerprint(entry: Entry) -> str:
         entry.classes,
         entry.preprocessing,
         entry.threshold,
+        entry.windows,
     )
     return hashlib.sha256(repr(settings).encode() + config).hexdigest()
 
@@ -42,6 +43,5 @@ def cached_graph(entry: Entry, *, rebuild: bool = False) -> Path:
         home_folder("cache", "graphs")
         from ocularzoo.predict.export import export_onnx
 
-        with atomic_path(path) as partial:
-            export_onnx(entry, partial)
+        export_onnx(entry, path)
     return path

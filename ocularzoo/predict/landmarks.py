@@ -9,9 +9,9 @@ import numpy as np
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.landmarks import Landmarks, read_landmarks
 from ocularzoo.imaging.overlay import draw_overlay
+from ocularzoo.imaging.plausibility import NO_DISC
 from ocularzoo.predict.base import Predictor, Result, Scene
 
-NO_DISC = "no optic disc was found"
 _COLUMNS = ("laterality", "disc_x", "disc_y", "fovea_x", "fovea_y")
 
 
@@ -39,7 +39,8 @@ class LandmarkFinder(Predictor[LandmarkResult]):
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[LandmarkResult]:
         results = []
         # The flips cost little at this size, and a mirrored photograph gets the mirrored answer.
-        for scene, probabilities, placement in self._run_whole(scenes, tta=True):
+        for scene, reading in zip(scenes, self._run_whole(scenes, tta=True), strict=True):
+            probabilities, placement, _ = reading
             found = read_landmarks(probabilities, placement, self.entry.threshold)
             doubts = self._photo_doubts(scene) or ([] if found.disc else [NO_DISC])
             doubts += self.model_doubts()

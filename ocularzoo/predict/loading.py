@@ -9,7 +9,6 @@ from ocularzoo.predict.disc_window import DiscSegmenter
 from ocularzoo.predict.landmarks import LandmarkFinder
 from ocularzoo.predict.runtimes import Device, Runtime, load_runtime
 from ocularzoo.predict.segmentation import Segmenter
-from ocularzoo.predict.sorting import Sorter
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import with_base
 
@@ -53,4 +52,6 @@ def make_predictor(entry: Entry, runtime: Runtime, base: Predictor[Any] | None) 
             f"{entry.name} sorts the mask of {base.entry.name}, which must be a segmenter of one "
             "class"
         )
+    from ocularzoo.predict.sorting import Sorter  # which alone needs SciPy
+
     return Sorter(entry, runtime, base)

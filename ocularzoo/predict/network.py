@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.windows import Windows
 from ocularzoo.models import MultiLabelSegmentor
 from ocularzoo.predict.model_config import read_model_config
 from ocularzoo.zoo.entry import Entry
@@ -17,7 +18,7 @@ from ocularzoo.zoo.weights import fetch_weights
 
 
 class CanvasNetwork(nn.Module):
-    """BxSxSx3 uint8 RGB to BxCxSxS probabilities, normalised as in training."""
+    """BxHxWx3 uint8 RGB to the segmentor's outputs, normalised as in training."""
 
     mean: Tensor
     std: Tensor
@@ -31,10 +32,10 @@ class CanvasNetwork(nn.Module):
             values = torch.tensor(preprocessor.get(name) or neutral, dtype=torch.float32)
             self.register_buffer(name, values.view(-1, 1, 1))
 
-    def forward(self, canvases: Tensor) -> Tensor:
+    def forward(self, canvases: Tensor) -> dict[str, Tensor]:
         images = canvases.permute(0, 3, 1, 2).float()
         images = images.flip(1) if self.takes_bgr else images
-        return self.segmentor.probabilities((images - self.mean) / self.std)
+        return self.segmentor.outputs((images - self.mean) / self.std)
 
 
 def build_network(entry: Entry) -> CanvasNetwork:
@@ -49,6 +50,10 @@ def build_network(entry: Entry) -> CanvasNetwork:
         raise OcularZooError(
             f"{entry.name} names {len(entry.classes)} classes, but its network has "
             f"{segmentor.out_channels}"
+        )
+    if (entry.windows and Windows(**entry.windows)) != segmentor.windows:
+        raise OcularZooError(
+            f"The windows of {entry.name} must be the crop_size and stride of its config's test_cfg"
         )
     load_weights(segmentor, read_checkpoint(weights)["state_dict"], weights)
     return CanvasNetwork(segmentor, config.get("data_preprocessor") or {}).eval()

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, get_args
 import numpy as np
 
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.windows import Outputs, Windows
 from ocularzoo.zoo.entry import Entry
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -17,9 +18,16 @@ class Runtime(Protocol):
 
     name: str
     batch_size: int
+    output_names: list[str]
 
-    def __call__(self, canvases: np.ndarray) -> np.ndarray:
-        """BxSxSx3 uint8 RGB to BxCxSxS float32 probabilities."""
+    def __call__(self, canvases: np.ndarray) -> Outputs:
+        """BxHxWx3 uint8 RGB to BxCxHxW float32 probabilities, and BxC weights per gate."""
+
+
+def input_shape(entry: Entry) -> tuple[int, int]:
+    """The height and width that the network sees at once: its canvas, or a window of it."""
+    size = entry.preprocessing["size"]
+    return Windows(**entry.windows).shape_on(size, size) if entry.windows else (size, size)
 
 
 def load_runtime(entry: Entry, device: Device, callers: int) -> Runtime:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ocularzoo.imaging.charts import with_key
 from ocularzoo.imaging.overlay import draw_overlay
 from ocularzoo.imaging.plausibility import vessel_doubts
 from ocularzoo.imaging.preprocess import Placement
@@ -19,6 +20,8 @@ class Segmentation(Result):
     canvas_probabilities: dict[str, np.ndarray] = field(repr=False)
     placement: Placement = field(repr=False)
     threshold: float
+    # By stream or expert, then by class; averaged over any windows.
+    gates: dict[str, dict[str, float]] = field(default_factory=dict, kw_only=True)
 
     @cached_property
     def probabilities(self) -> dict[str, np.ndarray]:
@@ -36,7 +39,8 @@ class Segmentation(Result):
         }
 
     def overlay(self) -> np.ndarray:
-        return draw_overlay(self.rgb, self.masks)
+        overlay = draw_overlay(self.rgb, self.masks)
+        return with_key(overlay, list(self.masks)) if len(self.masks) > 1 else overlay
 
 
 class Segmenter(Predictor[Segmentation]):
@@ -48,12 +52,15 @@ class Segmenter(Predictor[Segmentation]):
 
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[Segmentation]:
         results = []
-        for scene, probabilities, placement in self._run_whole(scenes, tta):
+        for scene, reading in zip(scenes, self._run_whole(scenes, tta), strict=True):
+            probabilities, placement, gates = reading
             doubts = self._photo_doubts(scene)
             if self.preprocessing.fundus and "vessel" in probabilities and not doubts:
                 doubts = vessel_doubts(probabilities["vessel"], placement)
             doubts += self.model_doubts()
             results.append(
-                Segmentation(scene.rgb, doubts, probabilities, placement, self.entry.threshold)
+                Segmentation(
+                    scene.rgb, doubts, probabilities, placement, self.entry.threshold, gates=gates
+                )
             )
         return results

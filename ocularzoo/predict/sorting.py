@@ -51,10 +51,11 @@ class Sorter(Segmenter):
 
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[Segmentation]:
         wholes = self.outliner.predict_scenes(scenes, tta)
-        # The flips cost little at this size, and mend about a fifth of the mistakes.
+        # The flips mend about a fifth of the mistakes.
         sorted_ = self._run_whole(scenes, tta=True)
         results: list[Segmentation] = []
-        for whole, (scene, probabilities, placement) in zip(wholes, sorted_, strict=True):
+        for scene, whole, reading in zip(scenes, wholes, sorted_, strict=True):
+            probabilities, placement, gates = reading
             (outline,) = whole.canvas_probabilities.values()
             target = placement.target
             outline = resize(outline[whole.placement.target.slices], target.width, target.height)
@@ -68,6 +69,7 @@ class Sorter(Segmenter):
                     placement,
                     self.entry.threshold,
                     whole,
+                    gates=gates,
                 )
             )
         return results

@@ -1,11 +1,14 @@
 """Run a network in PyTorch: batched and in half precision on a GPU, as it is on a CPU."""
 
+import math
 import threading
 
 import numpy as np
 import torch
 
+from ocularzoo.imaging.windows import Outputs
 from ocularzoo.predict.network import build_network
+from ocularzoo.predict.runtimes import input_shape
 from ocularzoo.zoo.entry import Entry
 
 _GPU_BATCH_PIXELS = 2**22
@@ -20,9 +23,11 @@ class TorchRuntime:
         self._on_gpu = device != "cpu"
         self._turn = threading.Lock()  # one batch at a time bounds the GPU's memory
         self.name = "PyTorch, GPU, float16" if self._on_gpu else "PyTorch"
-        self.batch_size = min(max(_GPU_BATCH_PIXELS // entry.preprocessing["size"] ** 2, 1), 8)
+        self.batch_size = min(max(_GPU_BATCH_PIXELS // math.prod(input_shape(entry)), 1), 8)
+        self.output_names = self._network.segmentor.output_names
 
-    def __call__(self, canvases: np.ndarray) -> np.ndarray:
+    def __call__(self, canvases: np.ndarray) -> Outputs:
         half_precision = torch.autocast(self._device, torch.float16, enabled=self._on_gpu)
         with self._turn, torch.inference_mode(), half_precision:
-            return self._network(torch.from_numpy(canvases).to(self._device)).cpu().numpy()
+            outputs = self._network(torch.from_numpy(canvases).to(self._device))
+            return {name: values.cpu().numpy() for name, values in outputs.items()}

@@ -13,9 +13,12 @@ from ocularzoo.engine.work_dir import RUN_RECORD, best_checkpoint, latest_checkp
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
 from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.imaging.windows import Windows
+from ocularzoo.models import TimmViT
 from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
+from ocularzoo.workflows.config_parts import steps_of
 from ocularzoo.zoo.cards import model_card
 from ocularzoo.zoo.entry import METAFILE, METAFILE_FORMAT, Entry, check_name, read_metafile
 from ocularzoo.zoo.index import list_entries
@@ -67,14 +70,19 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
         (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
         row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
-        metafile = yaml.safe_dump({"format": METAFILE_FORMAT, "models": [row]}, sort_keys=False)
-        (folder / METAFILE).write_text(metafile, encoding="utf-8")
-        (entry,) = read_metafile(folder / METAFILE, "user")
         trust_modules(imports)
-        build_network(entry)  # an entry that cannot load is never added
+        built = build_network(_write_metafile(folder, row))  # what cannot load is never added
+        sources = (part.needs for part in built.modules() if isinstance(part, TimmViT))
+        entry = _write_metafile(folder, row | {"backbones": list(filter(None, sources))})
         (folder / "README.md").write_text(model_card(entry), encoding="utf-8")
         folder.rename(zoo / name)
     return read_metafile(zoo / name / METAFILE, "user")[0]
+
+
+def _write_metafile(folder: Path, row: dict[str, Any]) -> Entry:
+    metafile = yaml.safe_dump({"format": METAFILE_FORMAT, "models": [row]}, sort_keys=False)
+    (folder / METAFILE).write_text(metafile, encoding="utf-8")
+    return read_metafile(folder / METAFILE, "user")[0]
 
 
 def preprocessing_of(config: dict[str, Any]) -> dict[str, Any]:
@@ -106,9 +114,12 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
     config = record["config"]
     scores = record["validation"].get(str(step), {})
     values = {key: round(value, 4) for key, value in scores.items() if key != "best_threshold"}
+    test_cfg = config["model"].get("test_cfg") or {}
+    windows = Windows.of(test_cfg)
     synthetic = record["synthetic_data"]
-    # A model that starts from another is bound by the terms of that one's data.
-    parents = [entry for entry in list_entries() if entry.name == config.get("load_from")]
+    # A model that starts or learns from another is bound by the terms of that one's data.
+    teachers = [step["teacher"] for step in steps_of(config.get("train_dataloader"), "MixTeacher")]
+    parents = [e for e in list_entries() if e.name in (config.get("load_from"), *teachers)]
     inherited = [asdict(source) for parent in parents for source in parent.training_data]
     return {
         "name": name,
@@ -118,7 +129,8 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
         "config": "config.json",
         "classes": record["classes"],
         "preprocessing": preprocessing_of(config),
-        "threshold": (config["model"].get("test_cfg") or {}).get("threshold", 0.5),
+        "threshold": test_cfg.get("threshold", 0.5),
+        "windows": windows and asdict(windows),
         "builds_on": config.get("builds_on"),
         "training_data": [
             {"name": "Generated images" if synthetic else "Your own data"},

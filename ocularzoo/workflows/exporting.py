@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from ocularzoo.predict.export import export_onnx
-from ocularzoo.storage import atomic_path
 from ocularzoo.zoo.index import find_entry
 
 
@@ -13,6 +12,5 @@ def export_model(name: str, out: Path | None = None) -> Path:
     target = out if out.suffix == ".onnx" else out / f"{name}.onnx"
     entry = find_entry(name)
     target.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_path(target) as partial:
-        export_onnx(entry, partial)
+    export_onnx(entry, target)
     return target

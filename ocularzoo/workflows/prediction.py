@@ -9,6 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.imaging.charts import draw_gates
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
@@ -16,6 +17,7 @@ from ocularzoo.predict.base import Predictor, Result
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
+from ocularzoo.predict.segmentation import Segmentation, Segmenter
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
     MASKS,
@@ -37,6 +39,7 @@ def predict_files(
     out: Path,
     *,
     tta: bool = False,
+    gates: bool = False,
     device: Device = "auto",
     progress: bool = True,
 ) -> Tally:
@@ -48,6 +51,8 @@ def predict_files(
     paths = list(collect_inputs(inputs))
     workers = min(default_workers(), len(paths))
     model = load_predictor(entry, device=device, callers=workers)
+    if gates and not (model.gate_names and isinstance(model, Segmenter)):
+        raise OcularZooError(f"{name} has no gates to show; HD-DinoMoE models such as lesions do")
     size = model.runtime.batch_size
     batches = (paths[start : start + size] for start in range(0, len(paths), size))
     label = f"{name} ({model.runtime.name})"
@@ -61,7 +66,7 @@ def predict_files(
                 f"{out} holds an analysis of these photographs, whose rows a prediction would "
                 "replace. Choose another folder."
             )
-        job = _Job(model, results, tta, (name, tta, *map(fingerprint, with_base(entry))))
+        job = _Job(model, results, tta, gates, (name, tta, *map(fingerprint, with_base(entry))))
         with closing(in_threads(job.run, batches, workers)) as finished:
             for rows in finished:
                 for row in rows:
@@ -76,6 +81,7 @@ class _Job:
     model: Predictor[Any]
     results: ResultsFolder
     tta: bool
+    gates: bool
     settings: tuple[object, ...]
 
     def run(self, paths: list[Path]) -> list[Row]:
@@ -86,7 +92,8 @@ class _Job:
             try:
                 contents[path] = content_hash(path)
                 self.results.follow_move(path, contents[path])
-                if finished := self.results.finished_row(path, self._stem(path, contents[path])):
+                finished = self.results.finished_row(path, self._stem(path, contents[path]))
+                if finished and (finished.get("gates") or not self.gates):
                     rows[path] = finished
                 else:
                     photos[path] = read_photo(path)
@@ -116,5 +123,10 @@ class _Job:
         for name, mask in result.masks.items():
             row[f"mask_{name}"] = f"{MASKS}/{stem}_{name}.png"
             files[row[f"mask_{name}"]] = encode_mask(mask)
+        if self.gates and isinstance(result, Segmentation) and result.gates:
+            row["gates"] = f"{OVERLAYS}/{stem}_gates.jpg"
+            files[row["gates"]] = encode_jpeg(draw_gates(result.gates), quality=98)
+            for gate, weights in result.gates.items():
+                row |= as_cells({f"{gate}_{name}": weight for name, weight in weights.items()})
         self.results.save(files)
         return self.results.record(path, row | {"_content": content}, stem, files)

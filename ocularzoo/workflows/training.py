@@ -1,21 +1,27 @@
 """Train and test a config."""
 
+import gc
 import json
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import torch.distributed
 from mmengine import Config
-from mmengine.dist import is_distributed, is_main_process
+from mmengine.dist import barrier, is_distributed, is_main_process
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
 import ocularzoo.models  # noqa: F401  (registers the plugins)
+from ocularzoo.engine.stages import stream_stages
+from ocularzoo.engine.work_dir import set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.model_config import read_model_config
-from ocularzoo.storage import configs_dir, write_atomically
+from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
+from ocularzoo.workflows.config_parts import parts, steps_of
+from ocularzoo.workflows.teaching import prepare_lessons
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, is_zoo_name
 
@@ -43,10 +49,7 @@ def load_config(
         raise OcularZooError(f"{path} defines no model")
     if data_root is not None:
         datasets = [
-            part
-            for loader in _LOADERS
-            for part in _parts(config.get(loader))
-            if "data_root" in part
+            part for loader in _LOADERS for part in parts(config.get(loader)) if "data_root" in part
         ]
         if not datasets:
             raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
@@ -63,10 +66,33 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> R
     config.resume = resume or config.get("resume", False)
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
+    prepare_lessons(config)
+    _train_streams(config)
     runner = _build_runner(config)
     runner.train()
     _finish(runner)
     return runner
+
+
+def _train_streams(config: Config) -> None:
+    stages = stream_stages(config)
+    pending = [stage for stage in stages if not stage.done]
+    with ExitStack() as held:
+        for stage in pending:
+            runner = _build_runner(stage.config)  # which also starts the ranks
+            if stage is pending[0] and is_main_process():
+                held.enter_context(exclusive_folder(Path(config.work_dir)))
+                # Or --resume would take an earlier run's later stages for this one's.
+                later = [other.work_dir for other in pending[1:] if not other.config.resume]
+                for folder in (*later, Path(config.work_dir)):
+                    set_aside_earlier_run(folder)
+            runner.train()
+            runner.visualizer.close()
+            barrier()
+            del runner
+            gc.collect()  # a runner refers to itself, and holds the optimiser's memory
+    for stage in stages:
+        stage.hand_over()
 
 
 def evaluate(
@@ -93,9 +119,22 @@ def evaluate(
     return metrics
 
 
+class _RunConfig(Config):
+    """mmengine formats the config anew for every log and checkpoint, which takes a while."""
+
+    _texts: ClassVar[dict[str, str]] = {}
+
+    @property
+    def pretty_text(self) -> str:
+        settings = repr(self.to_dict())
+        if settings not in self._texts:
+            self._texts[settings] = super().pretty_text
+        return self._texts[settings]
+
+
 def _build_runner(config: Config) -> Runner:
     config.setdefault("runner_type", "ZooRunner")
-    return RUNNERS.build(config)
+    return RUNNERS.build(_RunConfig(config.to_dict(), filename=config.filename))
 
 
 def _finish(runner: Runner) -> None:
@@ -119,8 +158,7 @@ def _find_config(name: str) -> Path:
 
 def _adopt_model(config: Config, entry: Entry) -> None:
     """Weights under another preprocessing would load, and score far too low."""
-    loader = config.get("test_dataloader")
-    steps = [part for part in _parts(loader) if part.get("type") == "PreparePhoto"]
+    steps = steps_of(config.get("test_dataloader"), "PreparePhoto")
     if not steps:
         raise OcularZooError(f"To test {entry.name}, the test pipeline needs a PreparePhoto step")
     for step in steps:
@@ -128,13 +166,3 @@ def _adopt_model(config: Config, entry: Entry) -> None:
         step.update(type="PreparePhoto", **entry.preprocessing)
     config.model = read_model_config(entry)
     config.merge_from_dict({"model.test_cfg.threshold": entry.threshold})
-
-
-def _parts(node: Any) -> Iterator[dict[str, Any]]:
-    """Every mapping below `node`, however datasets are wrapped."""
-    if isinstance(node, dict):
-        yield node
-        yield from _parts(list(node.values()))
-    elif isinstance(node, list | tuple):
-        for child in node:
-            yield from _parts(child)

@@ -22,6 +22,10 @@ def model_card(entry: Entry) -> str:
             ", ".join(f"`{key}={value}`" for key, value in entry.preprocessing.items()),
         ),
     ]
+    if entry.windows:
+        facts.append(("Windows", ", ".join(f"`{k}={v}`" for k, v in entry.windows.items())))
+    if entry.backbones:
+        facts.append(("Backbones, fetched once", ", ".join(f"`{b}`" for b in entry.backbones)))
     if entry.builds_on:
         facts.append(("Builds on", f"`{entry.builds_on}`"))
     if entry.weights:

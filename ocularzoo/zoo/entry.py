@@ -58,7 +58,8 @@ class Entry:
     """One model. `folder` holds its metafile, against which relative paths are resolved.
 
     `builds_on` names a model that runs first: to place the window of a `disc_window`, or to draw
-    the mask that this one sorts into classes.
+    the mask that this one sorts into classes. `windows` holds the `crop_size` and `stride` of a
+    model that slides. `backbones` are the sources of public networks that its weights only adapt.
     """
 
     name: str
@@ -71,7 +72,9 @@ class Entry:
     origin: Origin
     summary: str = ""
     threshold: float = 0.5
+    windows: dict[str, list[int]] | None = None
     builds_on: str | None = None
+    backbones: list[str] = field(default_factory=list)
     weights: Weights | None = None
     training_data: list[DataSource] = field(default_factory=list)
     method: str = ""
@@ -97,6 +100,10 @@ class Entry:
             raise ValueError("threshold must lie between 0 and 1")
         if not isinstance(self.config, str) or not isinstance(self.preprocessing, dict):
             raise ValueError("config must be a path, and preprocessing a mapping")
+        if self.windows is not None and set(self.windows) != {"crop_size", "stride"}:
+            raise ValueError("windows must have a crop_size and a stride")
+        if not isinstance(self.backbones, list) or not set(map(type, self.backbones)) <= {str}:
+            raise ValueError("backbones must be a list of sources")
 
     @property
     def config_path(self) -> Path:

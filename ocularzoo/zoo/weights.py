@@ -1,5 +1,6 @@
 """Find or download an entry's weights, and hold them to their SHA-256."""
 
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -10,7 +11,8 @@ from ocularzoo.zoo.entry import PACKAGE_SCHEME, Entry, Weights
 
 WEIGHTS_FILE = "model.safetensors"
 _HUB_SOURCE = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)(@(?P<revision>[^/]+))?(/(?P<file>.+))?")
-_TIMEOUT_S = 60
+_BACKBONES_VARIABLE = "OCULARZOO_BACKBONES"
+_TIMEOUT_S = 300
 
 
 def fetch_weights(entry: Entry) -> Path:
@@ -42,6 +44,44 @@ def fetch_weights(entry: Entry) -> Path:
             "replaced. Install or copy it again."
         )
     return path
+
+
+def fetch_backbone(source: str) -> Path:
+    """The file of a public backbone: `hf://OWNER/REPO[@REVISION][/FILE]`, a file or a folder.
+
+    A Hub source is looked for in `$OCULARZOO_BACKBONES/REPO`, and in the caches, before it is
+    downloaded.
+    """
+    hub = _HUB_SOURCE.fullmatch(source)
+    if hub is None:
+        path = Path(source).expanduser()
+        path = path / WEIGHTS_FILE if path.is_dir() else path
+        if not path.is_file():
+            raise WeightsError(f"The backbone's weights are missing: there is no {path}")
+        return path
+    from huggingface_hub import try_to_load_from_cache
+
+    name, file = hub["repo"].partition("/")[2], hub["file"] or WEIGHTS_FILE
+    folder = os.environ.get(_BACKBONES_VARIABLE)
+    key = hashlib.sha256(source.encode()).hexdigest()[:16]
+    cached = home() / "cache" / "backbones" / f"{key}{Path(file).suffix}"
+    for found in (
+        folder and Path(folder, name, file).expanduser(),
+        cached,
+        try_to_load_from_cache(hub["repo"], file, revision=hub["revision"]),
+    ):
+        if isinstance(found, str | Path) and os.path.isfile(found):  # noqa: PTH113
+            return Path(found)
+    home_folder("cache", "backbones")
+    with atomic_path(cached) as partial:
+        try:
+            _download(*_locate(source), partial, label=name)
+        except _DownloadError as error:
+            raise WeightsError(
+                f"Cannot download the backbone {source}: {error} Or save it as DIR/{name}/{file} "
+                f"and set {_BACKBONES_VARIABLE}=DIR."
+            ) from error
+    return cached
 
 
 def _cached_download(name: str, weights: Weights) -> Path:
@@ -102,6 +142,8 @@ def _download(url: str, token: str | None, target: Path, label: str) -> None:
         ):
             while chunk := response.read(2**18):
                 progress.update(file.write(chunk))
+            if response.length:  # what was announced and never came
+                raise _DownloadError("the download was cut short. Try again.")
     except urllib.error.HTTPError as error:
         advice = "Check the source."
         if error.code in (401, 403):

@@ -4,19 +4,27 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT
+from tiny_models import ARCHITECTURE, WIDTH
 
 import ocularzoo
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.imaging.windows import Windows
 from ocularzoo.predict.loading import make_predictor
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.workflows.adding import add_run, preprocessing_of
+from ocularzoo.workflows.config_parts import parts, steps_of
 from ocularzoo.workflows.training import load_config, train
 from ocularzoo.zoo.index import list_entries
 
-CONFIGS = sorted(ROOT.glob("configs/[!_]*/*.py"))
+CONFIGS = sorted(ROOT.glob("configs/[!_]*/**/*.py"))
 SHIPPED = [entry for entry in list_entries() if entry.origin == "ocularzoo"]
+STOCK_PARTS = {
+    "UNet": {"base_channels": 4},
+    "FCNHead": {"in_channels": 4, "channels": 4},
+    "MSCAN": {"init_cfg": None, "depths": [1] * 4},
+}
 
 
 def shrink(node, data_root):
@@ -34,6 +42,14 @@ def shrink(node, data_root):
             node["table"] = str(data_root / "IDRiD-centres/centres.csv")
         if node.get("type") == "PreparePhoto":
             node["size"] = 64
+        if node.get("type") in ("DINOv3", "TimmViT"):
+            node.update(pretrained=False, architecture=ARCHITECTURE, out_indices=None, img_size=32)
+        if node.get("type") in ("CSMEDHead", "SegDINOHead"):
+            node.update(in_channels=[WIDTH] * 4, channels=8)
+        if node.get("mode") == "slide":
+            node.update(crop_size=(32, 32), stride=(24, 24))
+        if node.get("type") in STOCK_PARTS:
+            node.update(STOCK_PARTS[node["type"]])
         shrink(list(node.values()), data_root)
 
 
@@ -41,6 +57,8 @@ def shrink(node, data_root):
 def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
+    for step in steps_of(config.train_dataloader, "MixTeacher"):
+        step["teacher"] = "lesions-fast"  # needs no download
     if config.load_from not in [entry.name for entry in SHIPPED]:
         config.load_from = None  # an earlier stage, which the user trains first
     runner = train(config)
@@ -48,6 +66,7 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
 
     dataset = runner.test_dataloader.dataset
     packed = dataset[0]
+    torch.manual_seed(0)  # SegNeXt's head draws random numbers even to predict
     with torch.no_grad():
         batch = {key: [value] for key, value in packed.items()}
         (expected,) = runner.model.eval().test_step(batch)
@@ -61,8 +80,10 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
 
     disc = Circle.of(expected.gt_sem_seg.data[0].numpy() == 1)
     canvas, placement = model.preprocessing(rgb, disc=disc)
-    (on_canvas,) = model.run_network([canvas], runner.model.test_cfg.tta)
-    probabilities = np.stack([placement.restore(channel) for channel in on_canvas.values()])
+    torch.manual_seed(0)
+    (reading,) = model.run_network([(canvas, placement)], runner.model.test_cfg.tta)
+    restore = np.asarray if expected.labels_on_canvas else placement.restore
+    probabilities = np.stack([restore(channel) for channel in reading.probabilities.values()])
     assert probabilities.std() > 0
     np.testing.assert_allclose(probabilities, expected.seg_probs.data, atol=1e-5)
 
@@ -74,4 +95,7 @@ def test_an_entry_records_what_its_config_does(entry):
     assert Preprocessing(**recorded) == Preprocessing(**used)
     assert entry.builds_on == config.get("builds_on")
     assert entry.threshold == config.model.test_cfg.threshold
+    assert (entry.windows and Windows(**entry.windows)) == Windows.of(config.model.test_cfg)
+    adapted = [part["pretrained"] for part in parts(config.model) if "lora_rank" in part]
+    assert entry.backbones == adapted
     assert len(entry.classes) == config.model.decode_head.num_classes

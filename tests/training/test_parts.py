@@ -47,7 +47,7 @@ def test_sharpening_lifts_a_thin_line_and_leaves_flat_areas():
     model.extract_feat = lambda logits: [logits]
     line = torch.tensor([-2.0, -2, 0, -2, -2]).expand(1, 1, 4, 5)
     expected = torch.tensor([-2.0, -3, 2, -3, -2]).expand_as(line)
-    torch.testing.assert_close(model.probabilities(line), expected.sigmoid())
+    torch.testing.assert_close(model.outputs(line)["probabilities"], expected.sigmoid())
 
 
 def test_losses_by_hand():

@@ -93,4 +93,4 @@ def test_an_export_runs_elsewhere_at_any_batch_size(cli, tmp_path, retina):
 
     canvases = np.stack([model.preprocessing(retina)[0]] * 3)
     (probabilities,) = onnxruntime.InferenceSession(path).run(None, {"canvas": canvases})
-    np.testing.assert_allclose(probabilities, model.runtime(canvases), atol=1e-3)
+    np.testing.assert_allclose(probabilities, model.runtime(canvases)["probabilities"], atol=1e-3)

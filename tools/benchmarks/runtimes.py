@@ -9,6 +9,7 @@ from timing import side_by_side
 
 from ocularzoo.predict.compiled_runtime import CompiledRuntime
 from ocularzoo.predict.graph_cache import cached_graph
+from ocularzoo.predict.runtimes import input_shape
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.zoo.index import list_entries
 
@@ -22,8 +23,7 @@ if __name__ == "__main__":
     for entry in list_entries():
         if entry.status != "trained":
             continue
-        size = entry.preprocessing["size"]
-        canvas = np.random.default_rng(0).integers(0, 256, (1, size, size, 3), np.uint8)
+        canvas = np.random.default_rng(0).integers(0, 256, (1, *input_shape(entry), 3), np.uint8)
         session = onnxruntime.InferenceSession(cached_graph(entry), session_options)
         seconds = side_by_side(
             {

@@ -1,6 +1,7 @@
 """Random geometry for an image and its multi-label mask, in one interpolation."""
 
 import math
+import random
 from typing import Any
 
 import cv2
@@ -9,6 +10,7 @@ from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ocularzoo.datasets.transforms.resampling import resample_labels
+from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.legends import IGNORE
 from ocularzoo.imaging.preprocess import Placement
@@ -27,6 +29,8 @@ class RandomWarp(BaseTransform):
         zoom: Range of the magnification, drawn evenly in its logarithm.
         shift: The largest shift either way, as a share of the image's size.
         centre_on: `image`, or a class, on whose middle a patch is centred before the shift.
+        on_labels: The share of patches that hold a place from `FindLabels`, so that small and
+            rare classes are seen often.
         fill: Image value beyond the edge, where the mask is ignored.
     """
 
@@ -38,6 +42,7 @@ class RandomWarp(BaseTransform):
         shift: float = 0,
         mirror: bool = False,
         centre_on: str | None = None,
+        on_labels: float = 0,
         fill: int = 0,
     ) -> None:
         self.patch_px = patch_px
@@ -46,6 +51,7 @@ class RandomWarp(BaseTransform):
         self.shift = shift
         self.mirror = mirror
         self.centre_on = centre_on
+        self.on_labels = on_labels
         self.fill = fill
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
@@ -53,6 +59,9 @@ class RandomWarp(BaseTransform):
         size = (self.patch_px or width, self.patch_px or height)
         if self.patch_px is None or self.centre_on:
             centre = self._centre(results) + np.random.uniform(-1, 1, 2) * self.shift * size
+        elif self.on_labels and np.random.random() < self.on_labels and _places(results):
+            points = random.choice(_places(results))
+            centre = random.choice(points) + np.random.uniform(-0.35, 0.35, 2) * size
         else:
             centre = _point_of_interest(results["gt_seg_map"], results.get("placement"))
         linear = self._random_linear_map()
@@ -86,6 +95,23 @@ class RandomWarp(BaseTransform):
         side = -1 if self.mirror and np.random.random() < 0.5 else 1
         cos, sin = step * math.cos(angle), step * math.sin(angle)
         return np.array([[side * cos, -sin], [side * sin, cos]])
+
+
+def _places(results: dict[str, Any]) -> list[np.ndarray]:
+    if "label_places" not in results:
+        raise OcularZooError("on_labels needs FindLabels before it, after PreparePhoto")
+    return results["label_places"]
+
+
+@TRANSFORMS.register_module()
+class FindLabels(BaseTransform):
+    """Adds `label_places`: for each class in the image, the (x, y) of each of its parts."""
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        labels = np.moveaxis(results["gt_seg_map"], 2, 0)
+        marked = ((labels > 0.25) & (labels != IGNORE)).astype(np.uint8, order="C")
+        places = [cv2.connectedComponentsWithStats(mask)[3][1:] for mask in marked]
+        return results | {"label_places": [points for points in places if len(points)]}
 
 
 def _point_of_interest(labels: np.ndarray, placement: Placement | None) -> np.ndarray:

@@ -37,7 +37,8 @@ class LoadPhoto(BaseTransform):
 class LoadMultiLabel(BaseTransform):
     """Adds `gt_seg_map`, HxWxC uint8 of 0, 1 and IGNORE, at the photograph's size.
 
-    mmseg's own flip, resize, crop and pad carry it along.
+    A set with glare masks also gets `gt_glare_map`. mmseg's own flip, resize, crop and pad carry
+    both along.
 
     Args:
         only_fov: Ignore what lies outside a public set's field-of-view mask, as its scores do.
@@ -53,14 +54,25 @@ class LoadMultiLabel(BaseTransform):
             labels = read_soft_masks(paths, results["soft_level"])
         else:
             labels = read_masks(source, results["classes"], results.get("legend"))
+        if "mask_classes" in results:
+            labels = _in_class_order(labels, results)
         if results.get("doubtful_overlap"):
             _ignore_uncertain_vessels(labels)
         labels = _fitted(labels, paths, results)
         if self.only_fov and (fov_path := results.get("fov_path")):
             labels[~_fitted(read_binary_mask(Path(fov_path)), fov_path, results)] = IGNORE
-        results["gt_seg_map"] = labels
-        results["seg_fields"] = list({*results.get("seg_fields", ()), "gt_seg_map"})
-        return results
+        loaded = {"gt_seg_map": labels}
+        if glare_path := results.get("glare_path"):
+            glare = _fitted(read_binary_mask(Path(glare_path)), glare_path, results)
+            loaded["gt_glare_map"] = glare[..., None].astype(np.uint8)
+        return results | loaded | {"seg_fields": sorted({*results.get("seg_fields", ()), *loaded})}
+
+
+def _in_class_order(labels: np.ndarray, results: dict[str, Any]) -> np.ndarray:
+    """A class that is not among the `mask_classes` is absent, unless the set says otherwise."""
+    channels = dict(zip(results["mask_classes"], np.moveaxis(labels, 2, 0), strict=True))
+    blank = np.full_like(labels[..., 0], results.get("other_classes", 0))
+    return np.dstack([channels.get(name, blank) for name in results["classes"]])
 
 
 def _fitted(mask: np.ndarray, name: object, results: dict[str, Any]) -> np.ndarray:

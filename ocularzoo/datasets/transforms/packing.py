@@ -9,17 +9,25 @@ from mmengine.structures import PixelData
 from mmseg.registry import TRANSFORMS
 from mmseg.structures import SegDataSample
 
-_META_KEYS = ("img_path", "ori_shape", "img_shape", "placement", "source")
+from ocularzoo.imaging.legends import IGNORE
+
+_META_KEYS = ("img_path", "ori_shape", "img_shape", "placement", "labels_on_canvas", "source")
 
 
 @TRANSFORMS.register_module()
 class PackMultiLabelInputs(BaseTransform):
-    """Packs `inputs` (3xHxW) and a sample whose `gt_sem_seg` is CxHxW, fractions and all."""
+    """Packs `inputs` (3xHxW) and a sample whose `gt_sem_seg` is CxHxW, fractions and all.
+
+    A glare mask becomes its 1xHxW `gt_glare`.
+    """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         sample = SegDataSample(metainfo={key: results[key] for key in _META_KEYS if key in results})
         if "gt_seg_map" in results:
             sample.gt_sem_seg = PixelData(data=_channels_first(results["gt_seg_map"]))
+        if "gt_glare_map" in results:
+            glare = _channels_first(results["gt_glare_map"])
+            sample.gt_glare = PixelData(data=glare * (glare != IGNORE))
         return {"inputs": _channels_first(results["img"]), "data_samples": sample}
 
 

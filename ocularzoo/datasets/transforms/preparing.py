@@ -3,10 +3,12 @@
 from typing import Any
 
 import cv2
+import numpy as np
 from mmcv.transforms import BaseTransform
 from mmseg.registry import TRANSFORMS
 
 from ocularzoo.datasets.transforms.resampling import resample_labels
+from ocularzoo.imaging.fov import Box
 from ocularzoo.imaging.legends import IGNORE
 from ocularzoo.imaging.preprocess import Preprocessing
 from ocularzoo.imaging.resize import resize
@@ -16,8 +18,8 @@ from ocularzoo.imaging.resize import resize
 class PreparePhoto(BaseTransform):
     """Applies `Preprocessing(**settings)` to `img`, and adds its `placement`.
 
-    Masks that are already loaded follow. A test pipeline loads them afterwards, so that
-    predictions are scored at the photograph's own size.
+    Masks that are already loaded follow. A test pipeline that loads them afterwards scores
+    predictions at the photograph's own size, and one that loads them first on the canvas.
     """
 
     def __init__(self, **settings: Any) -> None:
@@ -29,11 +31,14 @@ class PreparePhoto(BaseTransform):
         results["img"] = cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR)
         results["img_shape"] = canvas.shape[:2]
         results["placement"] = placement
-        target = placement.target
+        results["labels_on_canvas"] = bool(results.get("seg_fields"))
         for key in results.get("seg_fields", ()):
-            labels = resample_labels(
-                results[key][placement.fov.box.slices],
-                lambda channel: resize(channel, target.width, target.height),
-            )
+            labels = self._resample(results[key][placement.fov.box.slices], placement.target)
             results[key] = placement.onto_canvas(labels, IGNORE)
         return results
+
+    def _resample(self, labels: np.ndarray, target: Box) -> np.ndarray:
+        size = (target.width, target.height)
+        if self.preprocessing.stretch:  # as HD-DinoMoE is trained and scored
+            return np.atleast_3d(cv2.resize(labels, size, interpolation=cv2.INTER_NEAREST_EXACT))
+        return resample_labels(labels, lambda channel: resize(channel, *size))

@@ -13,9 +13,16 @@ from torch.nn import functional as F
 from ocularzoo.imaging.legends import IGNORE
 
 
-def _known_targets(target: Tensor) -> tuple[Tensor, Tensor]:
-    """The targets with ignored ones zeroed, and 1 where a target counts."""
-    known = (target != IGNORE).float()
+def known_targets(logits: Tensor, target: Tensor, ignore: int = IGNORE) -> tuple[Tensor, Tensor]:
+    """The targets with ignored ones zeroed, and 1 where a target counts, in 32 bits or more.
+
+    A BxHxW label image, as mmseg's datasets give, becomes a channel per class.
+    """
+    known = (target != ignore).to(torch.promote_types(logits.dtype, torch.float32))
+    if target.ndim == 3:
+        known, target = known[:, None].expand_as(logits), target[:, None]
+        if logits.shape[1] > 1:
+            target = target == torch.arange(logits.shape[1], device=target.device)[:, None, None]
     return target * known, known
 
 
@@ -31,7 +38,7 @@ class MultiLabelBCELoss(nn.Module):
         self.pos_weight = pos_weight
 
     def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = _known_targets(target)
+        target, known = known_targets(logits, target)
         pos_weight = target.new_tensor(self.pos_weight)[:, None, None] if self.pos_weight else None
         total = F.binary_cross_entropy_with_logits(
             logits.float(), target, known, reduction="sum", pos_weight=pos_weight
@@ -50,7 +57,7 @@ class MultiLabelDiceLoss(nn.Module):
         self.loss_weight = loss_weight
 
     def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = _known_targets(target)
+        target, known = known_targets(logits, target)
         probability = torch.sigmoid(logits.float()) * known
         overlap = (probability * target).sum(dim=(0, 2, 3))
         # With squares the optimum is the target itself, also where that is fractional.
@@ -76,7 +83,7 @@ class ForegroundBCELoss(nn.Module):
         self.loss_weight = loss_weight
 
     def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = _known_targets(target)
+        target, known = known_targets(logits, target)
         coverage = target.amax(dim=1, keepdim=True)
         weight = (coverage + (self.overlap_weight - 1) * target.amin(dim=1, keepdim=True)) * known
         total = F.binary_cross_entropy_with_logits(

@@ -1,6 +1,6 @@
 """mmseg's encoder-decoder with a sigmoid per class in place of a softmax."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,19 @@ from mmengine.structures import PixelData
 from mmseg.models import EncoderDecoder
 from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.flips import FLIP_AXES
+from ocularzoo.imaging.fov import Box
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
+from ocularzoo.imaging.windows import PROBABILITIES, Outputs, Windows
+from ocularzoo.models.heads.supervision import Decoded, as_list, has_stock_loss, resized, supervise
+from ocularzoo.models.necks.dsgf import CADSGFNeck, Fusion
+
+_BATCH_PIXELS = 2**19
 
 
 @MODELS.register_module()
@@ -26,67 +32,97 @@ class MultiLabelSegmentor(EncoderDecoder):
     `test_cfg` takes mmseg's `mode`, and also `threshold` (0.5), `tta` (average four flips) and
     `sharpen` (0), the strength of an unsharp mask on the logits. Masks are resampled on their way
     into training and out of prediction, which fades lines a pixel wide; sharpening undoes that.
-    A prediction holds `seg_probs` and `pred_sem_seg`, both CxHxW at the photograph's size.
+    A prediction holds `seg_probs` and `pred_sem_seg`, both CxHxW at the photograph's size, or
+    on the canvas if the test pipeline has put the labels there.
     """
 
     def __init__(self, test_cfg: dict[str, Any] | None = None, **options: Any) -> None:
         defaults = {"mode": "whole", "threshold": 0.5, "tta": False, "sharpen": 0}
         super().__init__(test_cfg=ConfigDict(defaults | dict(test_cfg or {})), **options)
+        self.windows = Windows.of(self.test_cfg)
 
     def loss(self, inputs: Tensor, data_samples: Sequence[SegDataSample]) -> dict[str, Tensor]:
         features = self.extract_feat(inputs)
-        target = torch.stack([sample.gt_sem_seg.data for sample in data_samples])
         heads = {"decode": self.decode_head}
         if self.with_auxiliary_head:
-            heads |= {f"aux{i or ''}": head for i, head in enumerate(_as_list(self.auxiliary_head))}
+            heads |= {f"aux{i or ''}": head for i, head in enumerate(as_list(self.auxiliary_head))}
         losses: dict[str, Tensor] = {}
         for prefix, head in heads.items():
-            logits = self._at_size(head(features), target)
-            if logits.shape != target.shape:
+            if has_stock_loss(head):
                 raise OcularZooError(
-                    f"The model has {logits.shape[1]} classes, but the masks have {target.shape[1]}"
+                    "mmseg's own losses expect one class per pixel. Give the head "
+                    "loss_decode=dict(type='MultiLabelBCELoss'), 'MultiLabelDiceLoss' or 'PCPLoss'."
                 )
-            for criterion in _as_list(head.loss_decode):
-                if type(criterion).__module__.startswith("mmseg."):
-                    raise OcularZooError(
-                        f"{type(criterion).__name__} expects one class per pixel. Give the head "
-                        "loss_decode=dict(type='MultiLabelBCELoss') or 'MultiLabelDiceLoss'."
-                    )
-                name = f"{prefix}.{criterion.loss_name}"
-                losses[name] = losses.get(name, 0) + criterion(logits, target)
+            named = supervise(head, _decode(head, features), data_samples)
+            losses |= {f"{prefix}.{name}": value for name, value in named.items()}
         return losses
 
     def encode_decode(self, inputs: Tensor, batch_img_metas: Any = None) -> Tensor:
-        return self._at_size(self.decode_head(self.extract_feat(inputs)), inputs)
+        logits = _decode(self.decode_head, self.extract_feat(inputs)).logits
+        return resized(logits, inputs.shape[-2:], self.align_corners)
 
-    def probabilities(self, inputs: Tensor) -> Tensor:
-        """Normalised Bx3xHxW images to BxCxHxW probabilities, in one pass."""
-        logits = self.inference(inputs, [{"ori_shape": None}]).float()
+    def outputs(self, inputs: Tensor) -> dict[str, Tensor]:
+        """Normalised Bx3xHxW images to BxCxHxW probabilities and the BxC weights of any gates."""
+        features = self.extract_feat(inputs)
+        logits, expert_weights = _decode(self.decode_head, features)
+        logits = resized(logits.float(), inputs.shape[-2:], self.align_corners)
         if self.test_cfg.sharpen:
             logits = logits + self.test_cfg.sharpen * (logits - _blur(logits))
-        return logits.sigmoid()
+        gates = [features.weights] if isinstance(features, Fusion) else []
+        gates += [] if expert_weights is None else [expert_weights]
+        weights = [
+            w for gate in gates for w in gate.expand(*logits.shape[:2], -1).float().unbind(2)
+        ]
+        return dict(zip(self.output_names, [logits.sigmoid(), *weights], strict=True))
+
+    @property
+    def output_names(self) -> list[str]:
+        streams = (1, 2) if isinstance(getattr(self, "neck", None), CADSGFNeck) else ()
+        experts = getattr(self.decode_head, "expert_names", ())
+        return [
+            PROBABILITIES,
+            *(f"stream_{number}" for number in streams),
+            *(f"expert_{name}" for name in experts if len(experts) > 1),
+        ]
 
     def predict(
         self, inputs: Tensor, data_samples: Sequence[SegDataSample] | None = None
     ) -> Sequence[SegDataSample]:
-        flips = FLIP_AXES if self.test_cfg.tta else FLIP_AXES[:1]
-        views = [self.probabilities(inputs.flip(axes)).flip(axes) for axes in flips]
         samples = data_samples or [SegDataSample() for _ in inputs]
-        for sample, view in zip(samples, torch.stack(views).mean(dim=0), strict=True):
-            restored = torch.from_numpy(_restore(view.detach().cpu().numpy(), sample.metainfo))
+        if self.windows is None:
+            views = [outputs[PROBABILITIES] for outputs in self._averaged(inputs)]
+        else:
+            views = [self._slide(*pair) for pair in zip(inputs, samples, strict=True)]
+        for sample, view in zip(samples, views, strict=True):
+            restored = torch.from_numpy(_restore(view, sample.metainfo))
             sample.seg_probs = PixelData(data=restored)
             sample.pred_sem_seg = PixelData(data=restored > self.test_cfg.threshold)
         return samples
 
-    def _at_size(self, logits: Tensor, like: Tensor) -> Tensor:
-        if logits.shape[-2:] == like.shape[-2:]:
-            return logits
-        size = like.shape[-2:]
-        return F.interpolate(logits, size, mode="bilinear", align_corners=self.align_corners)
+    def _averaged(self, inputs: Tensor) -> list[Outputs]:
+        flips = FLIP_AXES if self.test_cfg.tta else FLIP_AXES[:1]
+        views = [self.outputs(inputs.flip(axes))[PROBABILITIES].flip(axes) for axes in flips]
+        return [{PROBABILITIES: p} for p in torch.stack(views).mean(dim=0).detach().cpu().numpy()]
+
+    def _slide(self, image: Tensor, sample: SegDataSample) -> np.ndarray:
+        def network(boxes: list[Box]) -> Iterator[Outputs]:
+            count = max(_BATCH_PIXELS // (boxes[0].width * boxes[0].height), 1)
+            for start in range(0, len(boxes), count):
+                batch = [image[:, *box.slices] for box in boxes[start : start + count]]
+                yield from self._averaged(torch.stack(batch))
+
+        assert self.windows is not None
+        content = getattr(sample.get("placement"), "target", None)
+        return self.windows.run(network, image.shape[-2:], content)[PROBABILITIES]
 
 
-def _as_list(modules: nn.Module) -> list[Any]:
-    return list(modules) if isinstance(modules, nn.ModuleList) else [modules]
+def _decode(head: Any, features: Sequence[Tensor]) -> Decoded:
+    if hasattr(head, "route"):
+        return head.route(features)
+    if isinstance(features, Fusion) and features.views > 1:
+        own = [head(features.view(c))[:, c] for c in range(features.views)]
+        return Decoded(torch.stack(own, dim=1))
+    return Decoded(head(features))
 
 
 def _blur(maps: Tensor) -> Tensor:
@@ -100,6 +136,8 @@ def _restore(probabilities: np.ndarray, meta: dict[str, Any]) -> np.ndarray:
     _, right, _, bottom = meta.get("img_padding_size", (0, 0, 0, 0))
     _, height, width = probabilities.shape
     probabilities = probabilities[:, : height - bottom, : width - right]
+    if meta.get("labels_on_canvas"):
+        return np.ascontiguousarray(probabilities)
     placement: Placement | None = meta.get("placement")
     if placement is not None:
         return np.stack([placement.restore(channel) for channel in probabilities])

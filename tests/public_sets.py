@@ -1,16 +1,16 @@
+"""Drawings under the file names of the public sets, and in a user's folders."""
+
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pytest
 from helpers import save
 
 from ocularzoo.imaging.synthetic import draw_fundus
+from ocularzoo.imaging.synthetic_eye import SCLERA_CLASSES, draw_outer_eye
 
 
-@pytest.fixture(scope="session")
-def public_sets(tmp_path_factory):
-    """Drawings under the file names of the public sets, and in a user's folders."""
-    root = tmp_path_factory.mktemp("data")
+def draw_public_sets(root):
     names = [
         (
             f"DRIVE/{half}/images/{n:02}_{half}.tif",
@@ -49,7 +49,39 @@ def public_sets(tmp_path_factory):
         }
         save(root / artery_vein.get(folder, f"{folder}/av/{stem}.png"), colours)
     _draw_disc_sets(root)
+    _draw_sclera_sets(root)
+    _draw_idrid(root / "IDRiD/A. Segmentation")
     return root
+
+
+def _draw_sclera_sets(root):
+    for seed in range(2):
+        rgb, masks = draw_outer_eye(seed, 64)
+        labels = np.dstack([masks[name] for name in SCLERA_CLASSES]).astype(np.uint8)
+        for subset, part in product(("Clinical", "Wild"), ("train", "val", "test")):
+            save(root / f"ML-SASD/{subset}/positive/{part}/image/{seed}.jpg", rgb)
+            for kind, mask in (("positive", labels), ("negative", masks["glare"])):
+                folder = root / f"ML-SASD/{subset}/{kind}/{part}/mask"
+                folder.mkdir(parents=True, exist_ok=True)
+                np.save(folder / f"{seed}.npy", mask)
+    rgb, masks = draw_outer_eye(0, 64)
+    for stem in ("1L_l_1", "1L_l_2"):
+        save(root / f"SBVPI/1/{stem}.jpg", rgb)
+        save(root / f"SBVPI/1/{stem}_sclera.png", masks["sclera"])
+    save(root / "SBVPI/1/1L_l_1_vessels.png", masks["vessel"])
+
+
+def _draw_idrid(root):
+    folders = ("1. Microaneurysms", "2. Haemorrhages", "3. Hard Exudates", "4. Soft Exudates")
+    for number, half in enumerate(["a. Training Set"] * 3 + ["b. Testing Set"], start=1):
+        stem = f"IDRiD_{number:02}"
+        save(root / f"1. Original Images/{half}/{stem}.jpg", draw_fundus(number, 64)[0])
+        for index, code in enumerate(("MA", "HE", "EX", "SE")):
+            red = np.zeros((64, 64, 3), np.uint8)
+            red[30:33, 12 * index + 10 : 12 * index + 13, 0] = 255
+            if (number, code) != (2, "HE"):
+                masks = root / "2. All Segmentation Groundtruths" / half / folders[index]
+                save(masks / f"{stem}_{code}.tif", red)
 
 
 def _draw_disc_sets(root):

@@ -1,0 +1,6 @@
+# Ablation: CA-DSGF + PCP + CA-ASW.
+_base_ = ["../hd-dinomoe_vit-l_mix-1024.py"]
+
+model = dict(decode_head=dict(experts=["dpt"]))
+stream_head = dict(type="SegDINOHead", in_channels=[1024] * 4, num_classes=3)
+stream_stages = dict(model=dict(decode_head=stream_head))

@@ -1,0 +1,2 @@
+# Ablation: none of the four parts.
+_base_ = ["../baselines/segdino-sat.py"]

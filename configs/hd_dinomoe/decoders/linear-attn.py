@@ -1,0 +1,4 @@
+# One stream, and LinearAttn as the only decoder.
+_base_ = ["../ablation/b.py"]
+
+model = dict(decode_head=dict(experts=["linear_attn"]))

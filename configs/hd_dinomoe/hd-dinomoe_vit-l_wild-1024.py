@@ -1,0 +1,4 @@
+# The final model on ML-SASD Wild.
+_base_ = ["hd-dinomoe_vit-l_mix-1024.py"]
+
+train_dataloader = val_dataloader = test_dataloader = dict(dataset=dict(subset="Wild"))

@@ -1,0 +1,1 @@
+"""Necks, which fuse the streams."""

@@ -1,0 +1,18 @@
+"""Find the parts of a config, however its datasets and pipelines are wrapped."""
+
+from collections.abc import Iterator
+from typing import Any
+
+
+def parts(node: Any) -> Iterator[dict[str, Any]]:
+    """Every mapping from `node` down."""
+    if isinstance(node, dict):
+        yield node
+        yield from parts(list(node.values()))
+    elif isinstance(node, list | tuple):
+        for child in node:
+            yield from parts(child)
+
+
+def steps_of(node: Any, kind: str) -> list[dict[str, Any]]:
+    return [part for part in parts(node) if part.get("type") == kind]
