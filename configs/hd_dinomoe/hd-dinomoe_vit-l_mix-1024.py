@@ -17,8 +17,5 @@ model = dict(
 )
 
 # Stages 1 and 2 train one stream each. They are this config, with these changes.
-stream_stages = dict(
-    model=dict(
-        decode_head=dict(loss_decode=dict(type="CAASWLoss", strategy="balanced", temperature=1))
-    )
-)
+stream_loss = dict(type="CAASWLoss", strategy="balanced", temperature=1, lam=1)
+stream_stages = dict(model=dict(decode_head=dict(loss_decode=stream_loss)))

@@ -44,7 +44,9 @@ class MLSASDDataset(PublicDataset):
         return [r for root in self._roots() for part in self.parts for r in self._read(root, part)]
 
     def _roots(self) -> list[Path]:
-        for root in (self.root / self.subset, self.root):
+        # A bare folder says nothing of its subset, so it can only stand for the whole.
+        is_own = self.subset in ("Mix", self.root.resolve().name)
+        for root in (self.root / self.subset, *[self.root] * is_own):
             if (root / "positive").is_dir():
                 return [root]
         return [self.find(f"{name}/positive").parent for name in _SUBSETS[self.subset]]

@@ -5,20 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine import Config
+from mmengine.model import revert_sync_batchnorm
+from mmseg.registry import MODELS
 
 from ocularzoo.engine.work_dir import best_checkpoint, has_finished, latest_checkpoint
 from ocularzoo.errors import OcularZooError
 
 _STREAMS = ("first", "second")
+_TRIAL_PX = 64
 
 
 @dataclass(frozen=True)
 class StreamStage:
-    """A run that trains one stream with a head of its own. `stream` is its place in the config."""
+    """A run that trains one stream with a head of its own. `stream` is `first` or `second`."""
 
     config: Config
-    stream: dict[str, Any]
+    stream: str
 
     @property
     def work_dir(self) -> Path:
@@ -28,16 +32,11 @@ class StreamStage:
     def done(self) -> bool:
         return self.config.resume is True and has_finished(self.work_dir)
 
-    def hand_over(self) -> None:
-        """Have the final model start from this stage's best backbone."""
-        checkpoint = best_checkpoint(self.work_dir) or latest_checkpoint(self.work_dir)
-        if checkpoint is None:
+    def best_checkpoint(self) -> Path:
+        latest = latest_checkpoint(self.work_dir)  # which may lie in a hook's `out_dir`
+        if latest is None:
             raise OcularZooError(f"{self.work_dir} holds no checkpoint to hand over")
-        if _takes_checkpoint_path(self.stream):
-            self.stream["checkpoint_path"] = str(checkpoint)
-        else:
-            start = {"type": "Pretrained", "checkpoint": str(checkpoint), "prefix": "backbone."}
-            self.stream["init_cfg"] = start
+        return best_checkpoint(latest.parent) or latest
 
 
 def stream_stages(config: Config) -> list[StreamStage]:
@@ -67,24 +66,33 @@ def stream_stages(config: Config) -> list[StreamStage]:
         stage = Config(_merged(settings, settings.pop("stream_stages")))
         stage.work_dir = str(folder)
         stage.experiment_name = folder.name
+        saving = (stage.get("default_hooks") or {}).get("checkpoint") or {}
+        if saving.get("out_dir"):  # mmengine adds only the work folder's last name
+            saving["out_dir"] = str(Path(saving["out_dir"], work_dir.name))
         if stage.get("randomness", {}).get("seed") is not None:
             stage.randomness.seed += index  # or two streams from random weights would be the same
         if inside is not None and index != inside:
             stage.resume = index < inside
-        stages.append(StreamStage(stage, backbone[name]))
+        stages.append(StreamStage(stage, name))
     if inside is not None:
         config.resume = False
     return stages
 
 
+def check_final_model(config: Config) -> None:
+    """Meet missing weights and parts that do not fit now, and not after two stages of training."""
+    with torch.random.fork_rng(devices=[]), torch.no_grad():
+        model = revert_sync_batchnorm(MODELS.build(config.model)).eval()
+        model.backbone.init_weights()
+        model.encode_decode(torch.zeros(1, 3, _TRIAL_PX, _TRIAL_PX), [{"img_shape": (1, 1)}])
+
+
 def _merged(base: Any, changes: Any) -> Any:
-    """Mappings merge, unless the changes name another `type`."""
-    if not isinstance(base, dict) or not isinstance(changes, dict):
+    """Mappings merge, unless the changes name another `type` or ask to `_delete_`."""
+    if not isinstance(changes, dict):
         return changes
-    if changes.get("type", base.get("type")) != base.get("type"):
-        return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
-
-
-def _takes_checkpoint_path(stream: dict[str, Any]) -> bool:
-    return stream["type"] in ("TimmViT", "DINOv3")
+    merges = isinstance(base, dict) and changes.get("type", base.get("type")) == base.get("type")
+    base = base if merges and not changes.get("_delete_") else {}
+    return base | {
+        key: _merged(base.get(key), v) for key, v in changes.items() if key != "_delete_"
+    }

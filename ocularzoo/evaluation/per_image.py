@@ -9,6 +9,7 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmseg.registry import METRICS
 
+from ocularzoo.errors import OcularZooError
 from ocularzoo.evaluation.samples import defined_mean, labels_and_decisions
 from ocularzoo.imaging.legends import IGNORE
 
@@ -38,6 +39,10 @@ class PerImageMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         for sample in data_samples:
             truth, predicted = labels_and_decisions(sample)
+            if len(truth) != len(self.dataset_meta["classes"]):
+                raise OcularZooError(
+                    "PerImageMetric needs a mask per class. For label images, use IoUMetric."
+                )
             scores = [self._score(*pair) for pair in zip(truth, predicted, strict=True)]
             under_glare = math.nan
             if "gt_glare" in sample and (glare := sample["gt_glare"]["data"][0].cpu() > 0.5).any():

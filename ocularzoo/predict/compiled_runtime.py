@@ -34,8 +34,9 @@ class CompiledRuntime:
 
     def __init__(self, entry: Entry, callers: int = 1) -> None:
         core = _core()
+        path = cached_graph(entry)
         try:
-            graph = core.read_model(cached_graph(entry))
+            graph = core.read_model(path)
         except RuntimeError:  # the cached file is damaged
             graph = core.read_model(cached_graph(entry, rebuild=True))
         self.output_names = [output.any_name for output in graph.outputs]

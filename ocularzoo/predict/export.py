@@ -21,7 +21,8 @@ def export_onnx(entry: Entry, path: Path) -> None:
     The metadata has the rest. The weights of a very large network go to PATH.data.
     """
     network = build_network(entry)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter's own deprecations
         program = torch.onnx.export(
             network,

@@ -52,13 +52,13 @@ def read_model_config(entry: Entry) -> ConfigDict:
 
 def without_starting_weights(node: Any) -> Any:
     if isinstance(node, dict):
-        # Adapters are stored without the weights that they adapt.
-        needed = () if node.get("lora_rank") is None else ("pretrained",)
-        return {
-            key: without_starting_weights(value)
-            for key, value in node.items()
-            if key not in _STARTING_WEIGHTS or key in needed
+        kept = {
+            k: without_starting_weights(v) for k, v in node.items() if k not in _STARTING_WEIGHTS
         }
+        if node.get("type") in ("TimmViT", "DINOv3"):
+            # Adapters are stored without the weights that they adapt.
+            kept["pretrained"] = node.get("lora_rank") is not None and node.get("pretrained", True)
+        return kept
     if isinstance(node, list | tuple):
         return type(node)(map(without_starting_weights, node))
     return node

@@ -18,7 +18,7 @@ from ocularzoo.models import TimmViT
 from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
-from ocularzoo.workflows.config_parts import steps_of
+from ocularzoo.workflows.config_parts import parts, steps_of
 from ocularzoo.zoo.cards import model_card
 from ocularzoo.zoo.entry import METAFILE, METAFILE_FORMAT, Entry, check_name, read_metafile
 from ocularzoo.zoo.index import list_entries
@@ -67,6 +67,9 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
         folder.mkdir()
         save_weights(content["state_dict"], folder / WEIGHTS_FILE)
         network = {"imports": imports, "model": without_starting_weights(config["model"])}
+        for part in parts(network):
+            if isinstance(base := part.get("pretrained"), str) and "://" not in base:
+                part["pretrained"] = str(Path(base).expanduser().absolute())
         (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
         row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}

@@ -15,7 +15,7 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
 import ocularzoo.models  # noqa: F401  (registers the plugins)
-from ocularzoo.engine.stages import stream_stages
+from ocularzoo.engine.stages import StreamStage, check_final_model, stream_stages
 from ocularzoo.engine.work_dir import set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.model_config import read_model_config
@@ -67,32 +67,37 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> R
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
     prepare_lessons(config)
-    _train_streams(config)
+    stages = stream_stages(config)
+    _train_streams(config, [stage for stage in stages if not stage.done])
     runner = _build_runner(config)
+    # Kept out of the config, whose saved copy must repeat the whole run.
+    for stage in stages:
+        backbone = getattr(runner.model, "module", runner.model).backbone
+        backbone.checkpoint_paths[stage.stream] = stage.best_checkpoint()
     runner.train()
     _finish(runner)
     return runner
 
 
-def _train_streams(config: Config) -> None:
-    stages = stream_stages(config)
-    pending = [stage for stage in stages if not stage.done]
+def _train_streams(config: Config, pending: list[StreamStage]) -> None:
     with ExitStack() as held:
         for stage in pending:
             runner = _build_runner(stage.config)  # which also starts the ranks
-            if stage is pending[0] and is_main_process():
-                held.enter_context(exclusive_folder(Path(config.work_dir)))
-                # Or --resume would take an earlier run's later stages for this one's.
-                later = [other.work_dir for other in pending[1:] if not other.config.resume]
-                for folder in (*later, Path(config.work_dir)):
-                    set_aside_earlier_run(folder)
+            if stage is pending[0]:
+                check_final_model(config)
+                runner.train_dataloader  # noqa: B018  (a wrong data folder must move nothing)
+                if is_main_process():
+                    held.enter_context(exclusive_folder(Path(config.work_dir)))
+                    # Or --resume would take an earlier run's stages for this one's.
+                    fresh = [other.work_dir for other in pending if not other.config.resume]
+                    for folder in (*fresh, Path(config.work_dir)):
+                        set_aside_earlier_run(folder)
+                barrier()
             runner.train()
             runner.visualizer.close()
             barrier()
             del runner
             gc.collect()  # a runner refers to itself, and holds the optimiser's memory
-    for stage in stages:
-        stage.hand_over()
 
 
 def evaluate(

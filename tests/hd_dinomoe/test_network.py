@@ -87,17 +87,19 @@ def test_gates_sum_to_one_and_a_full_weight_gives_one_stream_alone():
     torch.testing.assert_close(model.decode_head(only_first), model.decode_head(streams.first))
 
 
-def test_classes_on_different_streams_predict_as_they_trained():
-    model = segmentor(head=HEAD | {"dropout_ratio": 0}).train()
+@pytest.mark.parametrize("head", [HEAD, STOCK_HEAD | {"norm_cfg": {"type": "BN"}}])
+def test_classes_on_different_streams_predict_as_they_trained(head):
+    model = segmentor(head=head | {"dropout_ratio": 0}).train()
     images, *_ = batch()
     with torch.no_grad():
         streams = model.backbone(images)
         shifted = [3 * level + 2 for level in streams.second]
         weights = torch.tensor([[1.0, 0], [0, 1], [0.5, 0.5]]).expand(2, 3, 2)
         fusion = Fusion(streams.first, shifted, weights)
+        model.extract_feat = lambda _: fusion
         for _ in range(100):
-            trained = model.decode_head(fusion)
-        predicted = model.decode_head.eval()(fusion)
+            trained = model.encode_decode(images)
+        predicted = model.eval().encode_decode(images)
     assert (predicted - trained).abs().mean() < 0.05 * trained.std()
 
 
@@ -141,6 +143,7 @@ def test_a_stock_head_decodes_each_class_from_its_own_fusion():
     ("neck", "head"),
     [
         ("DSGFNeck", STOCK_HEAD),
+        ("DSGFNeck", STOCK_HEAD | {"loss_decode": {"type": "MultiLabelBCELoss"}}),
         ("CADSGFNeck", HEAD),
         ("CADSGFNeck", HEAD | {"loss_decode": {"type": "CAASWLoss"}}),
         (None, HEAD | {"loss_decode": {"type": "CrossEntropyLoss"}}),
@@ -157,6 +160,13 @@ def test_the_parts_learn_label_images_in_mmsegs_own_segmentor(neck, head):
         model.parse_losses(model.loss(images, samples_of(labels, glare)))[0].backward()
         optimiser.step()
     assert (model._forward(images).argmax(dim=1) == 2).float().mean() > 0.95
+
+
+def test_a_heads_ignore_index_is_ignored():
+    model = segmentor(None, HEAD | {"ignore_index": 0}, type="EncoderDecoder")
+    images, _, glare = batch()
+    labels = torch.zeros(2, 1, 48, 80, dtype=torch.long)
+    assert model.loss(images, samples_of(labels, glare)) == {"decode.loss_pcp": 0}
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,13 @@ def test_mix_is_both_subsets_and_any_of_the_folders_is_a_root(public_sets):
     assert len(dataset("MLSASDDataset", public_sets / "ML-SASD/Wild", subset="Wild")) == 2
 
 
+def test_a_folder_of_unknown_subset_is_not_taken_for_one(public_sets, tmp_path):
+    shutil.copytree(public_sets / "ML-SASD/Wild", tmp_path / "ML-SASD")
+    assert len(dataset("MLSASDDataset", tmp_path)) == 2
+    with pytest.raises(InputError, match="Clinical/positive is missing"):
+        dataset("MLSASDDataset", tmp_path, subset="Clinical")
+
+
 def test_channels_are_remapped_and_glare_follows_the_geometry(public_sets):
     _, masks = draw_outer_eye(1, 64)
     assert masks["glare"].any()

@@ -63,6 +63,8 @@ def test_one_call_hands_the_best_backbones_to_a_frozen_third_stage(whole):
             weights(best, "backbone."), weights(whole / "epoch_2.pth", f"backbone.{stream}.")
         )
     assert not (whole / "feature_cache").exists()
+    (saved,) = whole.glob("*.py")
+    assert len(stream_stages(load_config(str(saved)))) == 2, "the saved config repeats the run"
 
 
 def test_the_two_streams_differ_although_their_configs_are_alike(whole):
@@ -97,6 +99,9 @@ def test_a_named_checkpoint_resumes_its_own_stage(cli, config, whole, tmp_path):
 
 def test_a_fresh_start_sets_every_later_stage_aside_at_once(cli, config, whole, tmp_path):
     work_dir = shutil.copytree(whole, tmp_path / "run")
+    for mistake in ("model.neck.num_classes=2", "model.backbone.second.pretrained=absent.pth"):
+        assert cli("train", config, "--work-dir", work_dir, "--cfg-options", mistake)[0] == 2
+        assert not list(work_dir.glob("**/earlier_run_*")), "what is known at once moves nothing"
     failing = "stream_stages.model.decode_head.in_channels=[1,1,1,1]"
     assert cli("train", config, "--work-dir", work_dir, "--cfg-options", failing)[0] == 2
     for folder in FOLDERS:
@@ -126,6 +131,19 @@ def test_stock_backbones_train_in_stages_too(cli, config, tmp_path):
     assert cli("train", tmp_path / "stock.py", "--work-dir", tmp_path)[0] == 0
     handed = weights(best_checkpoint(tmp_path / "stage2"), "backbone.")
     assert_same(handed, weights(tmp_path / "epoch_2.pth", "backbone.second."))
+
+
+def test_stream_settings_replace_on_request_and_keep_pcp_out():
+    overrides = {
+        "model.decode_head.loss_decode.type": "CAASWLoss",
+        "default_hooks.checkpoint.out_dir": "store",
+    }
+    config = load_config("hd-dinomoe-paper", work_dir="run", overrides=overrides)
+    config.stream_stages.optim_wrapper = {"optimizer": {"_delete_": True, "type": "AdamW"}}
+    for stage in stream_stages(config):
+        assert stage.config.model.decode_head.loss_decode.lam == 1
+        assert stage.config.optim_wrapper.optimizer == {"type": "AdamW"}
+        assert stage.config.default_hooks.checkpoint.out_dir == "store/run"
 
 
 def test_two_ranks_run_all_stages_and_share_one_history(config, tmp_path):

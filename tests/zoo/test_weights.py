@@ -65,3 +65,13 @@ def test_a_recipe_says_how_to_train_it(cli, command):
     status, output = cli(*command, "wnet-paper-hrf")
     assert status == 2
     assert "ocularzoo train" in output
+
+
+def test_a_gated_backbone_says_how_to_get_it_and_is_fetched_once(home, server):
+    fetch = "import ocularzoo.zoo.weights as w; print(w.fetch_backbone('hf://lab/gated-vit'))"
+    env = {"HF_ENDPOINT": server.url, "HF_HOME": str(home), "HF_TOKEN": "", "HF_HUB_OFFLINE": "0"}
+    refusal = run(sys.executable, "-c", fetch, env=env, status=1)
+    assert "accept their terms and set HF_TOKEN" in refusal
+    for token in ("secret", ""):
+        assert "cache/backbones" in run(sys.executable, "-c", fetch, env=env | {"HF_TOKEN": token})
+    assert server.requests == ["/lab/gated-vit/resolve/main/model.safetensors"] * 2

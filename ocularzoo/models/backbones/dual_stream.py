@@ -7,8 +7,11 @@ from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor
 
+from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.feature_cache import FeatureCache
 from ocularzoo.errors import OcularZooError
+
+_PREFIX = "backbone."
 
 
 class Streams(NamedTuple):
@@ -24,6 +27,7 @@ class DualStream(BaseModule):
     """Runs any two backbones whose maps have the same shapes, for `DSGFNeck` or `CADSGFNeck`.
 
     Args:
+        first, second: Either may have a `checkpoint_path`: a one-stream model to start from.
         frozen: Keep both in evaluation mode, and train neither.
         cache_gb: While frozen streams train a head, keep up to this much of their features in the
             work folder. It pays only without random augmentation.
@@ -37,13 +41,29 @@ class DualStream(BaseModule):
         cache_gb: float = 0,
     ) -> None:
         super().__init__()
-        self.first = MODELS.build(first)
-        self.second = MODELS.build(second)
+        streams = {"first": dict(first), "second": dict(second)}
+        self.checkpoint_paths = {
+            name: s.pop("checkpoint_path", None) for name, s in streams.items()
+        }
+        self.first, self.second = map(MODELS.build, streams.values())
         self.frozen = frozen
         self.cache_gb = cache_gb if frozen else 0
         self.feature_cache: FeatureCache | None = None
         if frozen:
             self.requires_grad_(False).eval()
+
+    def init_weights(self) -> None:
+        for name, path in self.checkpoint_paths.items():
+            stream = getattr(self, name)
+            if path:
+                stored = read_checkpoint(path)["state_dict"]
+                own = {
+                    k.removeprefix(_PREFIX): v for k, v in stored.items() if k.startswith(_PREFIX)
+                }
+                load_weights(stream, own or stored, path)
+            elif hasattr(stream, "init_weights"):
+                stream.init_weights()
+        self._is_init = True
 
     def train(self, mode: bool = True) -> Self:
         return super().train(mode and not self.frozen)

@@ -39,7 +39,6 @@ class TimmViT(BaseModule):
         lora_rank: None trains every weight. Otherwise only adapters of this rank are trained and
             stored (none at 0), and `pretrained` is needed whenever the model is built.
         with_cp: Recompute each block in the backward pass, to save memory.
-        checkpoint_path: A trained model with this backbone, to start from.
         architecture: Another `embed_dim`, `depth`, `num_heads` or `init_values` (of the layer
             scales), to train from random weights.
     """
@@ -53,10 +52,12 @@ class TimmViT(BaseModule):
         img_size: int | None = None,
         lora_rank: int | None = None,
         with_cp: bool = False,
-        checkpoint_path: str | None = None,
         architecture: Mapping[str, int] | None = None,
+        init_cfg: None = None,
     ) -> None:
         super().__init__()
+        if init_cfg:
+            raise OcularZooError(f"{type(self).__name__} takes its weights as `pretrained`")
         self.vit = _create(
             model_name, dict(architecture or {}), patch_size=patch_size, img_size=img_size
         )
@@ -66,7 +67,6 @@ class TimmViT(BaseModule):
         self.depth = len(self.vit.blocks)
         self.vit.prune_intermediate_layers(self.out_indices)
         self.source = self._hub_source() if pretrained is True else pretrained or None
-        self.checkpoint_path = checkpoint_path
         self.lora_rank = lora_rank
         if lora_rank is None:
             return
@@ -84,11 +84,7 @@ class TimmViT(BaseModule):
 
     def init_weights(self) -> None:
         # mmengine's own would have timm draw every weight again.
-        if self.checkpoint_path:
-            stored = read_checkpoint(self.checkpoint_path)["state_dict"]
-            ours = {k.removeprefix("backbone."): v for k, v in stored.items() if "backbone." in k}
-            load_weights(self, ours, self.checkpoint_path)
-        elif self.source and self.lora_rank is None:
+        if self.source and self.lora_rank is None:
             self._load_pretrained(self.source)
         self._is_init = True
 

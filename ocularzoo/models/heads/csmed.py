@@ -170,7 +170,9 @@ class CSMEDHead(BaseDecodeHead):
             return [self._pass(c, self._levels(fusion.view(c))) for c in range(fusion.views)]
         (mixture,), (projections,) = self.mixtures, self.projections
         streams = [self._levels(fusion.first), self._levels(fusion.second)]
-        starts = [both.chunk(2) for both in mixture.affine(Projected(streams, projections))]
+        stacked = mixture.affine(Projected(streams, projections))
+        batch = fusion.weights.shape[0]
+        starts = [(both[:batch], both[batch:]) for both in stacked]
         # One class at a time, since batch norms train on each class's own statistics.
         passes = []
         for c in range(fusion.views):

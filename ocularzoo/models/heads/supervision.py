@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.legends import IGNORE
 
 
 class Decoded(NamedTuple):
@@ -34,10 +35,12 @@ def has_stock_loss(head: Any) -> bool:
 
 def supervise(head: Any, decoded: Decoded, samples: Sequence[SegDataSample]) -> dict[str, Tensor]:
     """Each loss by name. A loss lists in `takes` which of the extras below it wants."""
+    if head.sampler is not None:
+        raise OcularZooError("A pixel sampler works only with mmseg's own losses")
     target = torch.stack([sample.gt_sem_seg.data for sample in samples])
     logits = resized(decoded.logits, target.shape[-2:], head.align_corners)
     if target.shape[1] == 1 and target.dtype == torch.long:  # mmseg's own label image
-        target = target[:, 0]
+        target = target[:, 0].masked_fill(target[:, 0] == head.ignore_index, IGNORE)
     elif logits.shape != target.shape:
         raise OcularZooError(
             f"The model has {logits.shape[1]} classes, but the masks have {target.shape[1]}"

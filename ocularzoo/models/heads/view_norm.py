@@ -33,7 +33,7 @@ class ViewNorm(nn.Module):
 def split_norms(network: nn.Module, views: int) -> None:
     for module in list(network.modules()):
         for name, child in module.named_children():
-            if isinstance(child, nn.BatchNorm2d):
+            if isinstance(child, nn.BatchNorm2d | nn.SyncBatchNorm):
                 setattr(module, name, ViewNorm(child.num_features, views))
 
 

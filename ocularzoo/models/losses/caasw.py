@@ -65,17 +65,17 @@ class CAASWLoss(PCPLoss):
         self.rows: dict[str, int] = {}
         self.history = torch.empty(0, 0, dtype=torch.float64)  # NxC; NaN for a class not yet seen
 
-    def forward(  # type: ignore[override]
+    def forward(
         self,
         logits: Tensor,
         target: Tensor,
         glare: Tensor | None = None,
         sample_names: Sequence[str | int | None] = (None,),
         expert_weights: Tensor | None = None,
-        **_: Any,
+        **options: Any,
     ) -> Tensor:
         """`sample_names` tell the images apart, and `expert_weights` is BxCxE."""
-        target, known = known_targets(logits, target)
+        target, known = known_targets(logits, target, **options)
         losses = self.per_class(logits, target, known, glare)
         if not self.training:
             return self.mean(losses, known)

@@ -4,6 +4,7 @@ Logits and targets are BxCxHxW. A target lies in [0, 1], or is IGNORE for that c
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from mmseg.registry import MODELS
@@ -13,17 +14,20 @@ from torch.nn import functional as F
 from ocularzoo.imaging.legends import IGNORE
 
 
-def known_targets(logits: Tensor, target: Tensor, ignore: int = IGNORE) -> tuple[Tensor, Tensor]:
+def known_targets(
+    logits: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: int = IGNORE
+) -> tuple[Tensor, Tensor]:
     """The targets with ignored ones zeroed, and 1 where a target counts, in 32 bits or more.
 
-    A BxHxW label image, as mmseg's datasets give, becomes a channel per class.
+    A BxHxW label image, which mmseg's own heads pass with the other two options, becomes a channel
+    per class.
     """
-    known = (target != ignore).to(torch.promote_types(logits.dtype, torch.float32))
+    known = (target != ignore_index).to(torch.promote_types(logits.dtype, torch.float32))
     if target.ndim == 3:
         known, target = known[:, None].expand_as(logits), target[:, None]
         if logits.shape[1] > 1:
             target = target == torch.arange(logits.shape[1], device=target.device)[:, None, None]
-    return target * known, known
+    return target * known, known if weight is None else known * weight[:, None]
 
 
 @MODELS.register_module()
@@ -37,8 +41,8 @@ class MultiLabelBCELoss(nn.Module):
         self.loss_weight = loss_weight
         self.pos_weight = pos_weight
 
-    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = known_targets(logits, target)
+    def forward(self, logits: Tensor, target: Tensor, **options: Any) -> Tensor:
+        target, known = known_targets(logits, target, **options)
         pos_weight = target.new_tensor(self.pos_weight)[:, None, None] if self.pos_weight else None
         total = F.binary_cross_entropy_with_logits(
             logits.float(), target, known, reduction="sum", pos_weight=pos_weight
@@ -56,8 +60,8 @@ class MultiLabelDiceLoss(nn.Module):
         super().__init__()
         self.loss_weight = loss_weight
 
-    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = known_targets(logits, target)
+    def forward(self, logits: Tensor, target: Tensor, **options: Any) -> Tensor:
+        target, known = known_targets(logits, target, **options)
         probability = torch.sigmoid(logits.float()) * known
         overlap = (probability * target).sum(dim=(0, 2, 3))
         # With squares the optimum is the target itself, also where that is fractional.
@@ -82,8 +86,8 @@ class ForegroundBCELoss(nn.Module):
         self.overlap_weight = overlap_weight
         self.loss_weight = loss_weight
 
-    def forward(self, logits: Tensor, target: Tensor) -> Tensor:
-        target, known = known_targets(logits, target)
+    def forward(self, logits: Tensor, target: Tensor, **options: Any) -> Tensor:
+        target, known = known_targets(logits, target, **options)
         coverage = target.amax(dim=1, keepdim=True)
         weight = (coverage + (self.overlap_weight - 1) * target.amin(dim=1, keepdim=True)) * known
         total = F.binary_cross_entropy_with_logits(

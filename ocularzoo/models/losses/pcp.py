@@ -3,7 +3,7 @@
 Shapes: B batch, C classes, H x W pixels.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from mmseg.registry import MODELS
 from torch import Tensor, nn
@@ -34,19 +34,10 @@ class PCPLoss(nn.Module):
         self.loss_weight = loss_weight
 
     def forward(
-        self,
-        logits: Tensor,
-        target: Tensor,
-        glare: Tensor | None = None,
-        weight: Tensor | None = None,
-        ignore_index: int = 255,
+        self, logits: Tensor, target: Tensor, glare: Tensor | None = None, **options: Any
     ) -> Tensor:
-        """BxCxHxW logits and targets, and Bx1xHxW glare.
-
-        mmseg's own heads pass a BxHxW label image, with `weight` and `ignore_index`.
-        """
-        target, known = known_targets(logits, target, ignore_index)
-        known = known if weight is None else known * weight[:, None]
+        """BxCxHxW logits and targets, and Bx1xHxW glare."""
+        target, known = known_targets(logits, target, **options)
         return self.mean(self.per_class(logits, target, known, glare), known)
 
     def per_class(

@@ -19,7 +19,9 @@ from ocularzoo.imaging.fov import Box
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.windows import PROBABILITIES, Outputs, Windows
+from ocularzoo.models.backbones.dual_stream import Streams
 from ocularzoo.models.heads.supervision import Decoded, as_list, has_stock_loss, resized, supervise
+from ocularzoo.models.heads.view_norm import select_view, split_norms
 from ocularzoo.models.necks.dsgf import CADSGFNeck, Fusion
 
 _BATCH_PIXELS = 2**19
@@ -40,14 +42,19 @@ class MultiLabelSegmentor(EncoderDecoder):
         defaults = {"mode": "whole", "threshold": 0.5, "tta": False, "sharpen": 0}
         super().__init__(test_cfg=ConfigDict(defaults | dict(test_cfg or {})), **options)
         self.windows = Windows.of(self.test_cfg)
+        neck = getattr(self, "neck", None)
+        if isinstance(neck, CADSGFNeck) and len(neck.gates) > 1:
+            for head in self._heads().values():
+                split_norms(head, len(neck.gates))
+
+    def _heads(self) -> dict[str, Any]:
+        others = as_list(self.auxiliary_head) if self.with_auxiliary_head else []
+        return {"decode": self.decode_head} | {f"aux{i or ''}": h for i, h in enumerate(others)}
 
     def loss(self, inputs: Tensor, data_samples: Sequence[SegDataSample]) -> dict[str, Tensor]:
         features = self.extract_feat(inputs)
-        heads = {"decode": self.decode_head}
-        if self.with_auxiliary_head:
-            heads |= {f"aux{i or ''}": head for i, head in enumerate(as_list(self.auxiliary_head))}
         losses: dict[str, Tensor] = {}
-        for prefix, head in heads.items():
+        for prefix, head in self._heads().items():
             if has_stock_loss(head):
                 raise OcularZooError(
                     "mmseg's own losses expect one class per pixel. Give the head "
@@ -116,11 +123,16 @@ class MultiLabelSegmentor(EncoderDecoder):
         return self.windows.run(network, image.shape[-2:], content)[PROBABILITIES]
 
 
-def _decode(head: Any, features: Sequence[Tensor]) -> Decoded:
+def _decode(head: Any, features: Any) -> Decoded:
+    if isinstance(features, Streams):
+        raise OcularZooError("A DualStream needs a DSGFNeck or CADSGFNeck to fuse its streams")
     if hasattr(head, "route"):
         return head.route(features)
     if isinstance(features, Fusion) and features.views > 1:
-        own = [head(features.view(c))[:, c] for c in range(features.views)]
+        own = []
+        for c in range(features.views):
+            select_view(head, c)
+            own.append(head(features.view(c))[:, c])
         return Decoded(torch.stack(own, dim=1))
     return Decoded(head(features))
 
