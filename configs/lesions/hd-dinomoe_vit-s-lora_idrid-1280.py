@@ -40,7 +40,7 @@ model = dict(
             dict(type="MultiLabelDiceLoss"),
         ],
     ),
-    test_cfg=dict(mode="slide", crop_size=(256, 256), stride=(208, 208), threshold=0.5),
+    test_cfg=dict(mode="slide", crop_size=(256, 256), stride=(208, 208), threshold=0.35),
 )
 
 train_cfg = dict(max_iters=2400, val_interval=800)

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from ocularzoo.imaging.overlay import class_colours
+from ocularzoo.imaging.resize import shrink_to
 
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _ROW_PX, _BAR_PX, _MARGIN_PX = 26, 110, 12
@@ -17,7 +18,9 @@ def with_key(overlay: np.ndarray, classes: Sequence[str]) -> np.ndarray:
     width = max(map(_text_width, classes)) + _ROW_PX + _MARGIN_PX
     key = np.full((_ROW_PX * len(classes), width, 3), _PAPER, np.uint8)
     _name_classes(key, classes, top=0)
-    if all(3 * small <= large for small, large in zip(key.shape[:2], overlay.shape, strict=False)):
+    room = min(overlay.shape[:2]) // 5  # a round field of view leaves about that much
+    if room >= 0.6 * max(key.shape):
+        key = shrink_to(key, room)
         overlay[: key.shape[0], : key.shape[1]] = key
     return overlay
 

@@ -145,7 +145,10 @@ def _build_runner(config: Config) -> Runner:
 def _finish(runner: Runner) -> None:
     runner.visualizer.close()
     if is_distributed():
-        torch.distributed.barrier()
+        barrier()
+        # The wrapper would keep gloo's threads alive, and one that outlives Python aborts it.
+        runner.model = getattr(runner.model, "module", runner.model)
+        gc.collect()
         torch.distributed.destroy_process_group()
 
 

@@ -12,6 +12,7 @@ from helpers import read_results, run, save, save_dicom
 from PIL import Image
 
 import ocularzoo
+from ocularzoo.imaging.fov import find_field_of_view
 from ocularzoo.workflows.analysis.examining import Examiner
 from ocularzoo.workflows.analysis.rows import COLUMNS
 
@@ -52,7 +53,7 @@ def test_a_folder_gives_a_row_per_file_and_one_per_patient(cli, retina, tmp_path
         name: np.asarray(Image.open(out / rows["12_left.png"][f"mask_{name}"]))
         for name in ("artery", "vein", "disc", "cup")
     }
-    again = ocularzoo.measure(**masks)
+    again = ocularzoo.measure(**masks, fov=find_field_of_view(retina).mask())
     for name in ("avr", "cdr_vertical"):
         assert again[name] == pytest.approx(float(rows["12_left.png"][name]), rel=0.02)
 

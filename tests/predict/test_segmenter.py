@@ -144,3 +144,12 @@ def test_a_damaged_graph_is_rebuilt(home, retina):
     cached_graph(first.entry).write_bytes(b"damaged")
     again = ocularzoo.load("wnet-drive", device="cpu")
     assert np.array_equal(again(retina).masks["vessel"], first(retina).masks["vessel"])
+
+
+def test_a_network_too_large_for_one_file_predicts_the_same(retina, request, monkeypatch):
+    expected = ocularzoo.load("wnet-drive", device="cpu").predict(retina).masks["vessel"]
+    home = request.getfixturevalue("home")
+    monkeypatch.setattr("ocularzoo.predict.export._MOST_BYTES_IN_GRAPH", 0)
+    found = ocularzoo.load("wnet-drive", device="cpu").predict(retina).masks["vessel"]
+    assert sorted(path.suffix for path in home.glob("cache/graphs/*")) == [".data", ".onnx"]
+    assert dice(found, expected) == 1

@@ -1,4 +1,4 @@
-# Patches of IDRiD, half of them around a lesion. Scores are taken at the photographs' own size.
+# Patches of IDRiD, most of them around a lesion. Scores are taken at the photographs' own size.
 prepare = dict(type="PreparePhoto", size=1280, enhance="contrast", sigma=24)
 load = [dict(type="LoadPhoto"), dict(type="LoadMultiLabel"), prepare, dict(type="FindLabels")]
 train_pipeline = [

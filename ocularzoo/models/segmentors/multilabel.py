@@ -57,7 +57,7 @@ class MultiLabelSegmentor(EncoderDecoder):
         for prefix, head in self._heads().items():
             if has_stock_loss(head):
                 raise OcularZooError(
-                    "mmseg's own losses expect one class per pixel. Give the head "
+                    "A loss of mmseg's own expects one class per pixel. Give the head "
                     "loss_decode=dict(type='MultiLabelBCELoss'), 'MultiLabelDiceLoss' or 'PCPLoss'."
                 )
             named = supervise(head, _decode(head, features), data_samples)
