@@ -11,7 +11,7 @@ run: $(READY)  ## Analyse the sample photograph, and write its report
 	$(BIN)/ocularzoo analyze results/retina.png --out results/sample
 
 test: $(READY)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -9,7 +9,6 @@ from ocularzoo.errors import InputError, OcularZooError, WeightsError
 
 if TYPE_CHECKING:
     from ocularzoo.biomarkers.measuring import measure
-    from ocularzoo.predict.base import Predictor
     from ocularzoo.predict.runtimes import Device
     from ocularzoo.workflows.analysis.api import analyze
 
@@ -57,13 +56,17 @@ def list_models() -> list[dict[str, str]]:
     ]
 
 
-def load(name: str, *, device: Device = "auto") -> Predictor[Any]:
+def load(name: str, *, device: Device = "auto") -> Any:
     """A model that is ready to `predict`, on a GPU if there is one.
+
+    It is a `Predictor` of one photograph, or a `Diagnoser` of a left and a right eye.
 
     Raises:
         OcularZooError: If the name is unknown or the weights cannot be had intact.
     """
+    from ocularzoo.predict.diagnosis import load_diagnoser
     from ocularzoo.predict.loading import load_predictor
     from ocularzoo.zoo.index import find_entry
 
-    return load_predictor(find_entry(name), device=device)
+    entry = find_entry(name)
+    return (load_diagnoser if entry.is_two_eye else load_predictor)(entry, device=device)

@@ -13,6 +13,9 @@ from ocularzoo.cli import main
 from ocularzoo.imaging.resize import shrink_to
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
+IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IN_PARALLEL:
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("quick", max_examples=30, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -33,7 +36,11 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session", autouse=True)
 def _environment(tmp_path_factory):
     """One cache for all tests, so that each graph is exported once."""
-    os.environ["OCULARZOO_HOME"] = str(tmp_path_factory.mktemp("home"))
+    home, run_folder = tmp_path_factory.mktemp("home"), tmp_path_factory.getbasetemp()
+    shared = (run_folder.parent if IN_PARALLEL else run_folder) / "cache"
+    shared.mkdir(exist_ok=True)
+    (home / "cache").symlink_to(shared)
+    os.environ["OCULARZOO_HOME"] = str(home)
     os.environ["PYTHON"] = sys.executable
 
 
@@ -48,7 +55,6 @@ def home(tmp_path, monkeypatch):
 def empty_zoo(tmp_path, monkeypatch):
     """An empty zoo that shares the graphs of all other tests."""
     shared = Path(os.environ["OCULARZOO_HOME"], "cache")
-    shared.mkdir(exist_ok=True)
     (tmp_path / "home").mkdir()
     (tmp_path / "home/cache").symlink_to(shared)
     monkeypatch.setenv("OCULARZOO_HOME", str(tmp_path / "home"))

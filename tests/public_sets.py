@@ -51,7 +51,33 @@ def draw_public_sets(root):
     _draw_disc_sets(root)
     _draw_sclera_sets(root)
     _draw_idrid(root / "IDRiD/A. Segmentation")
+    _draw_patient_sets(root)
     return root
+
+
+def _draw_patient_sets(root):
+    odir = ["ID,Left-Fundus,Right-Fundus,Left-Diagnostic Keywords,Right-Diagnostic Keywords,"]
+    odir[0] += "N,D,G,C,A,H,M,O"
+    eyepacs, own = ["image,level"], ["file,label"]
+    for number in range(12):
+        ill = number % 2 == 0
+        keywords = "cataract" if ill else "lens dust，normal fundus"
+        labels = "0,0,0,1,0,0,0,0" if ill else "1,0,0,0,0,0,0,0"
+        files = f"{number}_left.jpg,{number}_right.jpg"
+        odir += [f"{number},{files},{keywords},normal fundus,{labels}"] * 2
+        for side, grade in (("left", number % 5), ("right", number % 2)):
+            rgb, name = draw_fundus(2 * number + (side == "left"), 64)[0], f"{number}_{side}"
+            if name != "0_right":
+                save(root / f"ODIR-5K/preprocessed_images/{name}.jpg", rgb)
+            save(root / f"EyePACS/train/{name}.jpeg", rgb)
+            eyepacs.append(f"{name},{grade}")
+            own.append(f"EyePACS/train/{name}.jpeg,{'scar' if grade > 2 else 'normal'}")
+    for name, rows in (
+        ("ODIR-5K/full_df", odir),
+        ("EyePACS/trainLabels", eyepacs),
+        ("labels", own),
+    ):
+        (root / f"{name}.csv").write_text("\n".join(rows), encoding="utf-8")
 
 
 def _draw_sclera_sets(root):

@@ -40,3 +40,10 @@ def samples_of(target, glare):
         )
         for index, (labels, bright) in enumerate(zip(target, glare, strict=True))
     ]
+
+
+CONVNEXT = {
+    "type": "TimmConvNeXt",
+    "pretrained": False,
+    "architecture": {"depths": (1, 1, 1, 1), "dims": (8, 8, 16, 16), "ls_init_value": 0.5},
+}

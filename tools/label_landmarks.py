@@ -11,9 +11,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ocularzoo.imaging.sides import split_side
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.predict.loading import load_predictor
-from ocularzoo.workflows.sides import split_side
 from ocularzoo.zoo.index import find_entry
 
 PHOTOS = "ODIR-5K/preprocessed_images/*[1-46-9]_*.jpg"

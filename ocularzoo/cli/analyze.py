@@ -28,6 +28,11 @@ def add_commands(commands: Any) -> None:
         metavar="ROLE=NAME",
         help="another model for vessels, artery-vein, landmarks or disc-cup",
     )
+    parser.add_argument(
+        "--diagnose",
+        metavar="NAME",
+        help="add the probabilities of a two-eye classifier, such as binext, to patients.csv",
+    )
     parser.add_argument("--workers", type=int, metavar="N", help="photographs at a time")
     parser.add_argument("--dask", metavar="ADDRESS", help="compute on this Dask scheduler")
     parser.set_defaults(run=_analyze)
@@ -52,7 +57,9 @@ def _analyze(options: argparse.Namespace) -> int:
     from ocularzoo.workflows.analysis.settings import Settings
     from ocularzoo.workflows.running import Tally
 
-    settings = Settings(dict(options.model), options.tta, options.device, options.um_per_px)
+    settings = Settings(
+        dict(options.model), options.tta, options.device, options.um_per_px, options.diagnose
+    )
     tally = Tally()
     analyze_files(
         options.inputs, options.out, settings, tally.add, workers=options.workers, dask=options.dask

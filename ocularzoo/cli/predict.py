@@ -13,6 +13,13 @@ def add_commands(commands: Any) -> None:
     parser.add_argument(
         "--gates", action="store_true", help="also give the weights of streams and experts by class"
     )
+    parser.add_argument(
+        "--gradcam",
+        action="append",
+        default=[],
+        metavar="CLASS",
+        help="also draw where a classifier sees this class in each eye; may be repeated",
+    )
     parser.set_defaults(run=_predict)
 
 
@@ -25,6 +32,7 @@ def _predict(options: argparse.Namespace) -> int:
         options.out,
         tta=options.tta,
         gates=options.gates,
+        gradcam=options.gradcam,
         device=options.device,
     )
     return print_tally(tally, options.out)

@@ -26,11 +26,17 @@ def print_tally(tally: "Tally", out: Path) -> int:
     """Returns the exit status."""
     problems = [*tally.examples.get("failed", ()), *tally.examples.get("flagged", ())]
     for row in problems[:_PROBLEMS_SHOWN]:
-        print(f"{row['status']}: {row['file']!r}: {row['reason']}", file=sys.stderr)
+        print(
+            f"{row['status']}: {row.get('file', row.get('patient'))!r}: {row['reason']}",
+            file=sys.stderr,
+        )
     counts = tally.counts
     summary = ", ".join(f"{counts[status]} {status}" for status in ("ok", "flagged", "failed"))
     print(f"{summary}. Results: {out / 'results.csv'}")
     if counts.total() == 1 and not counts["failed"]:
         ((row,),) = tally.examples.values()
-        print(f"Overlay: {out / row['overlay']}")
+        if "overlay" in row:
+            print(f"Overlay: {out / row['overlay']}")
+        else:
+            print(", ".join(f"{name} {p:.2f}" for name, p in row.items() if name.startswith("p_")))
     return 1 if counts["failed"] else 0

@@ -55,10 +55,12 @@ def _info(options: argparse.Namespace) -> None:
 
 
 def _pull(options: argparse.Namespace) -> None:
+    from ocularzoo.predict.eye_reading import segmenter_entries
     from ocularzoo.zoo.index import find_entry, with_base
     from ocularzoo.zoo.weights import fetch_backbone, fetch_weights
 
-    for entry in with_base(find_entry(options.name)):
+    model = find_entry(options.name)
+    for entry in (*with_base(model), *segmenter_entries(model.segmenters).values()):
         print(f"{entry.name} is verified: {fetch_weights(entry)}")
         for source in entry.backbones:
             print(f"Its backbone {source} is in {fetch_backbone(source)}")

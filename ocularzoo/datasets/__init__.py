@@ -1,4 +1,4 @@
-"""Datasets and transforms, registered in mmseg."""
+"""Datasets and transforms, registered in mmseg and mmpretrain."""
 
 from ocularzoo.installation import require_openmmlab
 
@@ -10,10 +10,23 @@ from ocularzoo.datasets.folder import FolderDataset
 from ocularzoo.datasets.generated import GeneratedFundusDataset, GeneratedScleraDataset
 from ocularzoo.datasets.landmarks import LandmarkDataset
 from ocularzoo.datasets.lesions import IDRiDDataset
+from ocularzoo.datasets.patients.eyepacs import EyePACSDataset
+from ocularzoo.datasets.patients.generated import GeneratedPatientDataset
+from ocularzoo.datasets.patients.odir import ODIRDataset
+from ocularzoo.datasets.patients.table import PatientTableDataset
 from ocularzoo.datasets.sclera import MLSASDDataset, SBVPIDataset
 from ocularzoo.datasets.transforms.appearance import RandomCamera, RandomSpots, RandomVeil
 from ocularzoo.datasets.transforms.caching import CacheInMemory
 from ocularzoo.datasets.transforms.exposure import RandomExposure
+from ocularzoo.datasets.transforms.eye_augmenting import (
+    RandomEyeAffine,
+    RandomEyeBlur,
+    RandomEyeColour,
+    RandomEyeErasing,
+    RandomEyeFlip,
+    RandomEyeSwap,
+)
+from ocularzoo.datasets.transforms.eyes import LoadEyes, PackEyes
 from ocularzoo.datasets.transforms.geometry import FindLabels, RandomAperture, RandomWarp
 from ocularzoo.datasets.transforms.landmarks import DrawLandmarks, LocateDisc
 from ocularzoo.datasets.transforms.loading import LoadMultiLabel, LoadPhoto, SelectClasses
@@ -28,24 +41,36 @@ __all__ = [
     "DrawLandmarks",
     "DrishtiDataset",
     "DriveVesselDataset",
+    "EyePACSDataset",
     "FindLabels",
     "FolderDataset",
     "GeneratedFundusDataset",
+    "GeneratedPatientDataset",
     "GeneratedScleraDataset",
     "HRFArteryVeinDataset",
     "HRFVesselDataset",
     "IDRiDDataset",
     "LandmarkDataset",
+    "LoadEyes",
     "LoadMultiLabel",
     "LoadPhoto",
     "LocateDisc",
     "MLSASDDataset",
     "MixTeacher",
+    "ODIRDataset",
+    "PackEyes",
     "PackMultiLabelInputs",
+    "PatientTableDataset",
     "PreparePhoto",
     "RandomAperture",
     "RandomCamera",
     "RandomExposure",
+    "RandomEyeAffine",
+    "RandomEyeBlur",
+    "RandomEyeColour",
+    "RandomEyeErasing",
+    "RandomEyeFlip",
+    "RandomEyeSwap",
     "RandomSpots",
     "RandomVeil",
     "RandomWarp",

@@ -7,13 +7,16 @@ require_openmmlab()
 from ocularzoo.engine.amp import CpuAmpOptimWrapper
 from ocularzoo.engine.checkpoint_hook import SafeCheckpointHook
 from ocularzoo.engine.muon import ConvMuon
+from ocularzoo.engine.patient_hooks import CalibratingValLoop, PatienceHook
 from ocularzoo.engine.runner import ZooRunner
 from ocularzoo.engine.visualization_hook import MultiLabelVisualizationHook
 
 __all__ = [
+    "CalibratingValLoop",
     "ConvMuon",
     "CpuAmpOptimWrapper",
     "MultiLabelVisualizationHook",
+    "PatienceHook",
     "SafeCheckpointHook",
     "ZooRunner",
 ]

@@ -67,6 +67,7 @@ class FeatureCacheHook(Hook):
     """Gives a backbone with `cache_gb` its cache once its weights are loaded, until the run ends.
 
     A resumed run finds the cache again if the weights and the backbone's config are the same.
+    So do other runs, if the backbone names a `cache_dir`.
     """
 
     backbone: Any = None
@@ -78,9 +79,10 @@ class FeatureCacheHook(Hook):
         self.backbone = backbone
         settings = {repr(runner.cfg.get("model", {}).get("backbone")): torch.empty(0)}
         identity = digest_of(self.backbone.state_dict() | settings).hex()[:32]
-        folder = Path(runner.work_dir, FOLDER, identity)
+        self.kept = getattr(backbone, "cache_dir", None)
+        folder = Path(self.kept or Path(runner.work_dir, FOLDER), identity).expanduser()
         folder.mkdir(parents=True, exist_ok=True)
-        if is_main_process():
+        if is_main_process() and not self.kept:
             for stale in set(folder.parent.iterdir()) - {folder}:
                 shutil.rmtree(stale)
         used = sum(path.stat().st_size for path in folder.iterdir())
@@ -92,5 +94,5 @@ class FeatureCacheHook(Hook):
         if self.backbone is not None:
             self.backbone.feature_cache = None
             barrier()
-            if is_main_process():
+            if is_main_process() and not self.kept:
                 shutil.rmtree(Path(runner.work_dir, FOLDER))

@@ -12,10 +12,12 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import CheckpointLoader, Runner
 from torch import nn
 
+from ocularzoo.engine.allocator import keep_freed_memory
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.distributed import ShareBuffersHook, start_ranks
 from ocularzoo.engine.feature_cache import FeatureCacheHook
 from ocularzoo.engine.loss_history import LossHistoryHook
+from ocularzoo.engine.patient_hooks import TrainingStatisticsHook
 from ocularzoo.engine.pretrained import RequirePretrainedHook
 from ocularzoo.engine.resuming import CatchUpValidationHook, resume_from, resume_point
 from ocularzoo.engine.run_record import RunRecordHook
@@ -63,6 +65,7 @@ class ZooRunner(Runner):
             RequirePretrainedHook(),
             FeatureCacheHook(),
             LossHistoryHook(),
+            TrainingStatisticsHook(),
             RunRecordHook(),
         ):
             self.register_hook(hook)
@@ -82,6 +85,7 @@ class ZooRunner(Runner):
         return super().build_optim_wrapper(optim_wrapper)
 
     def train(self) -> nn.Module:
+        keep_freed_memory()
         with ExitStack() as held:
             if is_main_process():
                 held.enter_context(exclusive_folder(Path(self.work_dir)))

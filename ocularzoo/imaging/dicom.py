@@ -54,20 +54,24 @@ def read_dicom(
     except _PARSING_ERRORS as error:
         cause = " ".join(str(error).split())
         raise InputError(f"the DICOM file cannot be decoded: {cause}") from error
-    side = dataset.get("ImageLaterality") or dataset.get("Laterality")
-    return pixels, side if side in ("L", "R") else None, _spacing_mm(dataset)
+    return pixels, _side(dataset), _spacing_mm(dataset)
 
 
-def patient_key(file: IO[bytes]) -> int | None:
-    """A hash of the patient's ID that holds only within this process."""
-    tags = ["PatientID", "IssuerOfPatientID"]
+def identity(file: IO[bytes]) -> tuple[int | None, Literal["L", "R"] | None]:
+    """A hash of the patient's ID that holds only within this process, and the eye."""
+    tags = ["PatientID", "IssuerOfPatientID", "ImageLaterality", "Laterality"]
     try:
         dataset = pydicom.dcmread(file, stop_before_pixels=True, specific_tags=tags)
-        identity, issuer = (str(dataset.get(tag) or "").strip() for tag in tags)
+        patient, issuer = (str(dataset.get(tag) or "").strip() for tag in tags[:2])
+        # Anonymisers give everybody the same placeholder.
+        return None if _PLACEHOLDER.fullmatch(patient) else hash((patient, issuer)), _side(dataset)
     except _PARSING_ERRORS:
-        return None
-    # Anonymisers give everybody the same placeholder.
-    return None if _PLACEHOLDER.fullmatch(identity) else hash((identity, issuer))
+        return None, None
+
+
+def _side(dataset: pydicom.Dataset) -> Literal["L", "R"] | None:
+    side = dataset.get("ImageLaterality") or dataset.get("Laterality")
+    return side if side in ("L", "R") else None
 
 
 def _decode(dataset: pydicom.Dataset) -> np.ndarray:

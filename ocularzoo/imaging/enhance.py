@@ -20,6 +20,13 @@ def unsharp_mask(rgb: np.ndarray, sigma_px: float) -> np.ndarray:
     return cv2.addWeighted(rgb, _USM_GAIN, background, -_USM_GAIN, MID_GREY, dtype=cv2.CV_8U)
 
 
+def clahe(rgb: np.ndarray) -> np.ndarray:
+    """Contrast-limited adaptive histogram equalisation (CLAHE) of L in LAB: clip 2, 8 x 8 tiles."""
+    lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
+    lab[..., 0] = cv2.createCLAHE(2.0, (8, 8)).apply(lab[..., 0])
+    return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)
+
+
 def normalise_contrast(rgb: np.ndarray, sigma_px: float, fov: np.ndarray) -> np.ndarray:
     """USM whose gain undoes exposure and vignetting, so that cameras look alike.
 

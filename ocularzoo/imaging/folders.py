@@ -57,6 +57,14 @@ def list_files(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> 
     return walk(folder)
 
 
+def location(path: Path) -> Path:
+    """What identifies an input, however its folder is spelt."""
+    try:
+        return Path(os.path.realpath(path.parent), path.name)
+    except ValueError:  # a NUL in a table's cell
+        return path
+
+
 def _is_litter(path: Path) -> bool:
     name = path.name.lower()
     hidden = name.startswith(".") and path.suffix.lower() not in _IMAGE_SUFFIXES

@@ -49,17 +49,17 @@ def read_photo(source: Path | str | IO[bytes]) -> Photo:
     return Photo(turn_upright(to_rgb8(pixels), orientation), orientation)
 
 
-def read_patient_key(path: Path) -> object | None:
-    """Equal for the DICOM files of one patient; None for other files. It must never be stored."""
+def read_identity(path: Path) -> tuple[object | None, str | None]:
+    """From a DICOM header: what one patient's files share, and the eye. Never store the first."""
     try:
         with _open(path) as file:
             if not _is_dicom(file):
-                return None
-            from ocularzoo.imaging.dicom import patient_key
+                return None, None
+            from ocularzoo.imaging.dicom import identity
 
-            return patient_key(file)
+            return identity(file)
     except InputError:
-        return None
+        return None, None
 
 
 def to_rgb8(pixels: np.ndarray) -> np.ndarray:

@@ -1,7 +1,11 @@
 """Drawings of a fundus with known vessels, for trying a pipeline without any data."""
 
+from collections.abc import Collection
+
 import cv2
 import numpy as np
+
+DRAWN_FINDINGS = ("haze", "exudates")
 
 
 def draw_fundus(seed: int, size_px: int = 256) -> tuple[np.ndarray, dict[str, np.ndarray]]:
@@ -24,6 +28,19 @@ def draw_fundus(seed: int, size_px: int = 256) -> tuple[np.ndarray, dict[str, np
     picture += random.normal(0, 3, picture.shape)
     rgb = (picture * inside[..., None]).clip(0, 255).astype(np.uint8)
     return rgb, {"vessel": artery | vein, "artery": artery, "vein": vein}
+
+
+def with_findings(rgb: np.ndarray, findings: Collection[str], seed: int) -> np.ndarray:
+    """A drawing with any of DRAWN_FINDINGS added."""
+    random, size_px = np.random.default_rng(seed), len(rgb)
+    picture = rgb.copy()
+    for x, y in random.uniform(0.25, 0.75, (14 * ("exudates" in findings), 2)) * size_px:
+        radius = round(random.uniform(0.012, 0.03) * size_px)
+        cv2.circle(picture, (round(x), round(y)), radius, (250, 225, 110), cv2.FILLED, cv2.LINE_AA)
+    if "haze" in findings:
+        veiled = 0.55 * cv2.GaussianBlur(picture, (0, 0), size_px / 100) + (80, 70, 50)
+        picture = (veiled * rgb.any(axis=2, keepdims=True)).astype(np.uint8)
+    return picture
 
 
 def _draw_tree(random: np.random.Generator, root: np.ndarray, size_px: int) -> np.ndarray:

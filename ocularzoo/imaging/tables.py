@@ -14,30 +14,51 @@ from ocularzoo.imaging.limits import check_file
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADER_SEARCH_ROWS = 20
+_FLAGS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
 
 
-def read_rows(path: Path, columns: Mapping[str, Sequence[str]]) -> dict[int, dict[str, str]]:
+class MissingColumnError(InputError):
+    def __init__(self, message: str, name: str) -> None:
+        super().__init__(message)
+        self.name = name
+
+
+def read_rows(
+    path: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
+) -> dict[int, dict[str, str]]:
     """By row number, each column's cell; no blank rows.
 
-    `columns` maps a name to the headings that the column may have. The first column must exist,
-    and the others are left out if they do not. Letter case, spaces and punctuation in headings do
-    not matter, nor do lines above the header.
+    `columns` maps a name to the headings that the column may have. The first column and the
+    `required` ones must exist, and the others are left out if they do not. Letter case, spaces and
+    punctuation in headings do not matter, nor do lines above the header.
 
     Raises:
-        InputError: Naming the table, if it is unreadable, ambiguous or lacks the first column.
+        InputError: Naming the table, if it is unreadable, ambiguous or lacks a column.
     """
-    headings = next(iter(columns.values()))
+    lacking = next(iter(columns))
     try:
         check_file(path)
         for rows in _readings(path):
-            header = _find_header(rows, headings)
+            header = _find_header(rows, columns[lacking])
             if header is not None:
-                return _rows_below(rows, header, columns)
-        raise InputError(f"no column is headed {' or '.join(map(repr, headings))}")
+                absent = [n for n in required if _find_header([rows[header]], columns[n]) is None]
+                if not absent:
+                    return _rows_below(rows, header, columns)
+                lacking = absent[0]
+                break
     except UnicodeDecodeError:
         raise InputError(f"{path}: the text is not UTF-8; save it as 'CSV UTF-8' or xlsx") from None
     except (InputError, OSError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from error
+    headings = " or ".join(repr(heading.strip()) for heading in columns[lacking])
+    raise MissingColumnError(f"{path}: no column is headed {headings}", lacking)
+
+
+def as_flag(cell: str, place: str) -> bool:
+    """Raises InputError, naming the `place`, for a cell that is neither yes nor no."""
+    if (word := re.sub(r"[.,]0+$", "", cell.casefold())) not in _FLAGS:
+        raise InputError(f"{place}: expected 0 or 1, but the cell holds {cell!r}")
+    return _FLAGS[word]
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

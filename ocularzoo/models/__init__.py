@@ -7,10 +7,13 @@ Importing this package registers every OcularZoo plugin, so that a config needs 
 import ocularzoo.datasets
 import ocularzoo.engine
 import ocularzoo.evaluation  # noqa: F401
+from ocularzoo.models.backbones.convnext import TimmConvNeXt
 from ocularzoo.models.backbones.dinov3 import DINOv3
 from ocularzoo.models.backbones.dual_stream import DualStream
 from ocularzoo.models.backbones.vit import TimmViT
 from ocularzoo.models.backbones.wnet import WNet
+from ocularzoo.models.classifiers.binext import BiNeXt
+from ocularzoo.models.classifiers.biomarker_trees import BiomarkerTrees
 from ocularzoo.models.heads.csmed import CSMEDHead, SegDINOHead
 from ocularzoo.models.heads.logits import LogitsHead
 from ocularzoo.models.losses.caasw import CAASWLoss
@@ -24,6 +27,8 @@ from ocularzoo.models.necks.dsgf import CADSGFNeck, DSGFNeck
 from ocularzoo.models.segmentors.multilabel import MultiLabelSegmentor
 
 __all__ = [
+    "BiNeXt",
+    "BiomarkerTrees",
     "CAASWLoss",
     "CADSGFNeck",
     "CSMEDHead",
@@ -37,6 +42,7 @@ __all__ = [
     "MultiLabelSegmentor",
     "PCPLoss",
     "SegDINOHead",
+    "TimmConvNeXt",
     "TimmViT",
     "WNet",
 ]

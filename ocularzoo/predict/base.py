@@ -43,11 +43,9 @@ class Scene:
         return photo_doubts(self.rgb, self.fov, fundus=True)
 
 
-@dataclass(frozen=True)
-class Result:
-    """A prediction for one photograph, and the reasons to doubt it."""
+class Doubted:
+    """A result with the reasons to doubt it."""
 
-    rgb: np.ndarray = field(repr=False)
     doubts: list[str]
 
     @property
@@ -57,6 +55,14 @@ class Result:
     @property
     def reason(self) -> str:
         return "; ".join(self.doubts)
+
+
+@dataclass(frozen=True)
+class Result(Doubted):
+    """A prediction for one photograph."""
+
+    rgb: np.ndarray = field(repr=False)
+    doubts: list[str]
 
     @property
     def masks(self) -> dict[str, np.ndarray]:
@@ -182,11 +188,12 @@ class Predictor(Generic[ResultType]):
             return list(scene.fundus_doubts)
         return photo_doubts(scene.rgb, FieldOfView.whole(scene.rgb), fundus=False)
 
-    def model_doubts(self) -> list[str]:
-        """What casts doubt on every result of this model."""
-        if self.entry.status != "synthetic":
-            return []
-        return [f"{self.entry.name} was trained on generated images and only shows the pipeline"]
+
+def model_doubts(entry: Entry) -> list[str]:
+    """What casts doubt on every result of a model."""
+    if entry.status != "synthetic":
+        return []
+    return [f"{entry.name} was trained on generated images and only shows the pipeline"]
 
 
 def pixels_of(photo: PhotoLike) -> np.ndarray:

@@ -40,7 +40,7 @@ class CompiledRuntime:
         except RuntimeError:  # the cached file is damaged
             graph = core.read_model(cached_graph(entry, rebuild=True))
         self.output_names = [output.any_name for output in graph.outputs]
-        graph.reshape([1, *graph.input().partial_shape[1:]])
+        graph.reshape({port: [1, *port.partial_shape[1:]] for port in graph.inputs})
         # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
         options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
         # Pinned threads would crowd onto the same cores when two commands run.
@@ -49,13 +49,13 @@ class CompiledRuntime:
         for _ in range(callers):
             self._idle_requests.put(compiled.create_infer_request())
 
-    def __call__(self, canvases: np.ndarray) -> Outputs:
+    def __call__(self, *inputs: np.ndarray) -> Outputs:
         request = self._idle_requests.get()
         try:
             outputs = []
-            for canvas in canvases:
+            for row in zip(*inputs, strict=True):
                 # Only asynchronous requests are spread over the streams.
-                request.start_async([canvas[None]])
+                request.start_async([array[None] for array in row])
                 request.wait()
                 outputs.append([tensor.data[0].copy() for tensor in request.output_tensors])
             return dict(

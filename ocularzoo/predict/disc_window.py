@@ -13,7 +13,7 @@ from ocularzoo.imaging.landmarks import strongest_spot
 from ocularzoo.imaging.plausibility import NO_DISC, disc_doubts
 from ocularzoo.imaging.preprocess import Placement
 from ocularzoo.imaging.shapes import largest_part
-from ocularzoo.predict.base import Scene
+from ocularzoo.predict.base import Scene, model_doubts
 from ocularzoo.predict.landmarks import LandmarkFinder
 from ocularzoo.predict.runtimes import Runtime
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
@@ -58,7 +58,7 @@ class DiscSegmenter(Segmenter):
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[Segmentation]:
         located = self.locator.predict_scenes(scenes, tta)
         return [
-            self._outline(scene, found.disc, found.doubts + self.model_doubts())
+            self._outline(scene, found.disc, found.doubts + model_doubts(self.entry))
             for scene, found in zip(scenes, located, strict=True)
         ]
 

@@ -16,20 +16,21 @@ _MOST_BYTES_IN_GRAPH = 1.8e9  # protobuf ends at 2 GB
 
 
 def export_onnx(entry: Entry, path: Path) -> None:
-    """`canvas` (BxHxWx3 uint8 RGB) to `probabilities` (BxCxHxW) and any gates' BxC weights.
+    """One of the networks in `predict.network`. The metadata has the entry's settings.
 
-    The metadata has the rest. The weights of a very large network go to PATH.data.
+    The weights of a very large network go to PATH.data.
     """
     network = build_network(entry)
+    inputs = network.example(*input_shape(entry))
     for library in ("torch.onnx", "onnxscript"):
         logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter's own deprecations
         program = torch.onnx.export(
             network,
-            (torch.zeros(2, *input_shape(entry), 3, dtype=torch.uint8),),
-            input_names=["canvas"],
-            output_names=network.segmentor.output_names,
-            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},),
+            tuple(inputs.values()),
+            input_names=list(inputs),
+            output_names=network.output_names,
+            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},) * len(inputs),
             verbose=False,
         )
     assert program is not None
@@ -42,6 +43,7 @@ def export_onnx(entry: Entry, path: Path) -> None:
         "windows": entry.windows,
         "threshold": entry.threshold,
         "builds_on": entry.builds_on,
+        "segmenters": entry.segmenters,
     }
     program.model.metadata_props.update({key: json.dumps(value) for key, value in facts.items()})
     size = sum(tensor.nbytes for tensor in (*network.parameters(), *network.buffers()))

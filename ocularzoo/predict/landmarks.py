@@ -10,7 +10,7 @@ from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.landmarks import Landmarks, read_landmarks
 from ocularzoo.imaging.overlay import draw_overlay
 from ocularzoo.imaging.plausibility import NO_DISC
-from ocularzoo.predict.base import Predictor, Result, Scene
+from ocularzoo.predict.base import Predictor, Result, Scene, model_doubts
 
 _COLUMNS = ("laterality", "disc_x", "disc_y", "fovea_x", "fovea_y")
 
@@ -43,6 +43,6 @@ class LandmarkFinder(Predictor[LandmarkResult]):
             probabilities, placement, _ = reading
             found = read_landmarks(probabilities, placement, self.entry.threshold)
             doubts = self._photo_doubts(scene) or ([] if found.disc else [NO_DISC])
-            doubts += self.model_doubts()
+            doubts += model_doubts(self.entry)
             results.append(LandmarkResult(rgb=scene.rgb, doubts=doubts, **vars(found)))
         return results

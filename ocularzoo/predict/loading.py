@@ -1,5 +1,7 @@
 """Choose an entry's predictor, and load the model that it builds on."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ocularzoo.errors import OcularZooError
@@ -19,21 +21,22 @@ def load_predictor(entry: Entry, *, device: Device = "auto", callers: int = 1) -
     """`callers` is how many threads will predict at once; the cores are divided among them."""
     predictor = None
     for part in reversed(with_base(entry)):
-        check_task(part)
-        predictor = make_predictor(part, load_runtime(part, device, callers), predictor)
+        predictor = make_predictor(
+            part, partial(load_runtime, device=device, callers=callers), predictor
+        )
     assert predictor is not None
     return predictor
 
 
-def check_task(entry: Entry) -> None:
+def make_predictor(
+    entry: Entry, load: Callable[[Entry], Runtime], base: Predictor[Any] | None
+) -> Predictor[Any]:
+    """`base` is the loaded model that the entry builds on."""
     if entry.task not in _TASKS:
         raise OcularZooError(
-            f"{entry.name} has the task {entry.task!r}; this release runs {', '.join(_TASKS)}"
+            f"{entry.name} has the task {entry.task!r}, where {' or '.join(_TASKS)} is needed"
         )
-
-
-def make_predictor(entry: Entry, runtime: Runtime, base: Predictor[Any] | None) -> Predictor[Any]:
-    """`base` is the loaded model that the entry builds on."""
+    runtime = load(entry)
     if entry.task == "landmarks":
         if set(entry.classes) != set(LANDMARK_CLASSES):
             raise OcularZooError(f"{entry.name} must have the classes {list(LANDMARK_CLASSES)}")

@@ -9,9 +9,9 @@ import json
 from typing import Any
 
 from mmengine import Config, ConfigDict
-from mmengine.registry import MODELS as ENGINE_MODELS
-from mmseg.registry import MODELS
+from mmengine.registry import MODELS
 
+import ocularzoo.models  # noqa: F401  (fills both toolboxes' registries)
 from ocularzoo.errors import OcularZooError
 from ocularzoo.storage import configs_dir
 from ocularzoo.zoo.entry import Entry
@@ -46,7 +46,7 @@ def read_model_config(entry: Entry) -> ConfigDict:
             importlib.import_module(module)
         except ImportError as error:
             raise OcularZooError(f"{entry.name} needs the module {module!r}: {error}") from error
-    _check_registered(model, entry.name)
+    _check_registered(model, entry)
     return ConfigDict(model)
 
 
@@ -55,7 +55,7 @@ def without_starting_weights(node: Any) -> Any:
         kept = {
             k: without_starting_weights(v) for k, v in node.items() if k not in _STARTING_WEIGHTS
         }
-        if node.get("type") in ("TimmViT", "DINOv3"):
+        if node.get("type") in ("TimmViT", "DINOv3", "TimmConvNeXt"):
             # Adapters are stored without the weights that they adapt.
             kept["pretrained"] = node.get("lora_rank") is not None and node.get("pretrained", True)
         return kept
@@ -64,24 +64,30 @@ def without_starting_weights(node: Any) -> Any:
     return node
 
 
-def _check_registered(node: Any, name: str) -> None:
+def scope_of(entry: Entry) -> str:
+    """The toolbox whose registry builds the entry's network."""
+    return "mmpretrain" if entry.is_two_eye else "mmseg"
+
+
+def _check_registered(node: Any, entry: Entry) -> None:
     """mmengine imports whatever name its registries do not hold."""
     if isinstance(node, list):
         for child in node:
-            _check_registered(child, name)
+            _check_registered(child, entry)
     elif isinstance(node, dict):
-        if node.get("_scope_", "mmseg") != "mmseg":
-            raise OcularZooError(f"Refused {name}: it names the scope {node['_scope_']!r}")
-        if "type" in node and not _is_registered(str(node["type"])):
-            raise OcularZooError(f"Refused {name}: {node['type']!r} is not a registered model part")
-        _check_registered(list(node.values()), name)
+        if node.get("_scope_", scope_of(entry)) != scope_of(entry):
+            raise OcularZooError(f"Refused {entry.name}: it names the scope {node['_scope_']!r}")
+        if "type" in node and not _is_registered(str(node["type"]), scope_of(entry)):
+            raise OcularZooError(
+                f"Refused {entry.name}: {node['type']!r} is not a registered model part"
+            )
+        _check_registered(list(node.values()), entry)
 
 
-def _is_registered(part: str) -> bool:
+def _is_registered(part: str, own_scope: str) -> bool:
     scope, _, key = part.rpartition(".")
-    if scope == "mmpretrain":
-        importlib.import_module("mmpretrain.models")
-        return key in ENGINE_MODELS.children[scope].module_dict
-    return scope in ("", "mmseg") and (
-        key in MODELS.module_dict or key in ENGINE_MODELS.module_dict
+    if (scope := scope or own_scope) not in ("mmseg", "mmpretrain"):
+        return False
+    return key in MODELS.children[scope].module_dict or (
+        scope == own_scope and key in MODELS.module_dict
     )

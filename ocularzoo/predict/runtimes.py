@@ -20,8 +20,8 @@ class Runtime(Protocol):
     batch_size: int
     output_names: list[str]
 
-    def __call__(self, canvases: np.ndarray) -> Outputs:
-        """BxHxWx3 uint8 RGB to BxCxHxW float32 probabilities, and BxC weights per gate."""
+    def __call__(self, *inputs: np.ndarray) -> Outputs:
+        """Run one of the networks in `predict.network` on a batch."""
 
 
 def input_shape(entry: Entry) -> tuple[int, int]:

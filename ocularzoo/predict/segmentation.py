@@ -10,7 +10,7 @@ from ocularzoo.imaging.charts import with_key
 from ocularzoo.imaging.overlay import draw_overlay
 from ocularzoo.imaging.plausibility import vessel_doubts
 from ocularzoo.imaging.preprocess import Placement
-from ocularzoo.predict.base import Predictor, Result, Scene
+from ocularzoo.predict.base import Predictor, Result, Scene, model_doubts
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Segmenter(Predictor[Segmentation]):
             doubts = self._photo_doubts(scene)
             if self.preprocessing.fundus and "vessel" in probabilities and not doubts:
                 doubts = vessel_doubts(probabilities["vessel"], placement)
-            doubts += self.model_doubts()
+            doubts += model_doubts(self.entry)
             results.append(
                 Segmentation(
                     scene.rgb, doubts, probabilities, placement, self.entry.threshold, gates=gates

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ocularzoo.imaging.resize import resize
-from ocularzoo.predict.base import Scene
+from ocularzoo.predict.base import Scene, model_doubts
 from ocularzoo.predict.continuity import vote_along_vessels
 from ocularzoo.predict.runtimes import Runtime
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
@@ -64,7 +64,7 @@ class Sorter(Segmenter):
             results.append(
                 SortedSegmentation(
                     scene.rgb,
-                    whole.doubts + self.model_doubts(),
+                    whole.doubts + model_doubts(self.entry),
                     vote_along_vessels(probabilities, lines),
                     placement,
                     self.entry.threshold,

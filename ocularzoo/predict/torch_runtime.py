@@ -24,10 +24,10 @@ class TorchRuntime:
         self._turn = threading.Lock()  # one batch at a time bounds the GPU's memory
         self.name = "PyTorch, GPU, float16" if self._on_gpu else "PyTorch"
         self.batch_size = min(max(_GPU_BATCH_PIXELS // math.prod(input_shape(entry)), 1), 8)
-        self.output_names = self._network.segmentor.output_names
+        self.output_names = self._network.output_names
 
-    def __call__(self, canvases: np.ndarray) -> Outputs:
+    def __call__(self, *inputs: np.ndarray) -> Outputs:
         half_precision = torch.autocast(self._device, torch.float16, enabled=self._on_gpu)
         with self._turn, torch.inference_mode(), half_precision:
-            outputs = self._network(torch.from_numpy(canvases).to(self._device))
+            outputs = self._network(*(torch.from_numpy(array).to(self._device) for array in inputs))
             return {name: values.cpu().numpy() for name, values in outputs.items()}

@@ -14,13 +14,20 @@ from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
 from ocularzoo.imaging.preprocess import Preprocessing
 from ocularzoo.imaging.windows import Windows
-from ocularzoo.models import TimmViT
 from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
 from ocularzoo.workflows.config_parts import parts, steps_of
+from ocularzoo.workflows.eye_configs import is_two_eye
 from ocularzoo.zoo.cards import model_card
-from ocularzoo.zoo.entry import METAFILE, METAFILE_FORMAT, Entry, check_name, read_metafile
+from ocularzoo.zoo.entry import (
+    METAFILE,
+    METAFILE_FORMAT,
+    TWO_EYE_TASK,
+    Entry,
+    check_name,
+    read_metafile,
+)
 from ocularzoo.zoo.index import list_entries
 from ocularzoo.zoo.trust import trust_modules
 from ocularzoo.zoo.weights import WEIGHTS_FILE
@@ -75,7 +82,7 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
         trust_modules(imports)
         built = build_network(_write_metafile(folder, row))  # what cannot load is never added
-        sources = (part.needs for part in built.modules() if isinstance(part, TimmViT))
+        sources = (getattr(part, "needs", None) for part in built.modules())
         entry = _write_metafile(folder, row | {"backbones": list(filter(None, sources))})
         (folder / "README.md").write_text(model_card(entry), encoding="utf-8")
         folder.rename(zoo / name)
@@ -88,14 +95,14 @@ def _write_metafile(folder: Path, row: dict[str, Any]) -> Entry:
     return read_metafile(folder / METAFILE, "user")[0]
 
 
+def _test_pipeline(config: dict[str, Any]) -> list[dict[str, Any]]:
+    loader = config.get("test_dataloader") or config.get("val_dataloader")
+    return next((part["pipeline"] for part in parts(loader) if "pipeline" in part), [])
+
+
 def preprocessing_of(config: dict[str, Any]) -> dict[str, Any]:
     """The settings of the one PreparePhoto with which a config tests."""
-    dataset = (config.get("test_dataloader") or config.get("val_dataloader") or {}).get(
-        "dataset", {}
-    )
-    while dataset and "pipeline" not in dataset:
-        dataset = dataset.get("dataset") or dataset.get("datasets", [{}])[0]
-    steps = [step for step in dataset.get("pipeline", ()) if step["type"] not in _NEUTRAL_STEPS]
+    steps = [step for step in _test_pipeline(config) if step["type"] not in _NEUTRAL_STEPS]
     if [step["type"] for step in steps] != ["PreparePhoto"]:
         raise OcularZooError(
             "Prediction could not repeat this run's preprocessing. Between loading and packing, "
@@ -113,12 +120,30 @@ def _read_record(work_dir: Path) -> dict[str, Any]:
         ) from error
 
 
+def _task_settings(config: dict[str, Any], classes: list[str]) -> dict[str, Any]:
+    if is_two_eye(config):
+        steps = [step["type"] for step in _test_pipeline(config)]
+        if steps != ["LoadEyes", "PackEyes"]:
+            raise OcularZooError(
+                "Prediction could not repeat this run's preprocessing. The test pipeline must be "
+                f"LoadEyes and PackEyes, not {steps}."
+            )
+        return {"task": TWO_EYE_TASK, **{k: config[k] for k in ("preprocessing", "segmenters")}}
+    test_cfg = config["model"].get("test_cfg") or {}
+    windows = Windows.of(test_cfg)
+    return {
+        "task": "landmarks" if tuple(classes) == LANDMARK_CLASSES else "segmentation",
+        "preprocessing": preprocessing_of(config),
+        "threshold": test_cfg.get("threshold", 0.5),
+        "windows": windows and asdict(windows),
+        "builds_on": config.get("builds_on"),
+    }
+
+
 def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[str, Any]:
     config = record["config"]
     scores = record["validation"].get(str(step), {})
     values = {key: round(value, 4) for key, value in scores.items() if key != "best_threshold"}
-    test_cfg = config["model"].get("test_cfg") or {}
-    windows = Windows.of(test_cfg)
     synthetic = record["synthetic_data"]
     # A model that starts or learns from another is bound by the terms of that one's data.
     teachers = [step["teacher"] for step in steps_of(config.get("train_dataloader"), "MixTeacher")]
@@ -126,15 +151,11 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
     inherited = [asdict(source) for parent in parents for source in parent.training_data]
     return {
         "name": name,
-        "task": "landmarks" if tuple(record["classes"]) == LANDMARK_CLASSES else "segmentation",
+        **_task_settings(config, record["classes"]),
         "status": "synthetic" if synthetic else "trained",
         "summary": f"Your model of {', '.join(record['classes'])}",
         "config": "config.json",
         "classes": record["classes"],
-        "preprocessing": preprocessing_of(config),
-        "threshold": test_cfg.get("threshold", 0.5),
-        "windows": windows and asdict(windows),
-        "builds_on": config.get("builds_on"),
         "training_data": [
             {"name": "Generated images" if synthetic else "Your own data"},
             *inherited,

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+
 
 def parts(node: Any) -> Iterator[dict[str, Any]]:
     """Every mapping from `node` down."""

@@ -6,13 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging.folders import list_files
-from ocularzoo.imaging.tables import TABLE_SUFFIXES, read_rows
-from ocularzoo.workflows.results import is_output_folder, location
-
-_PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
-# As R, pandas, SQL and Excel write a missing value.
-_EMPTY = ("", "NA", "NAN", "NULL", "N/A", "#N/A")
+from ocularzoo.imaging.folders import list_files, location
+from ocularzoo.imaging.photo_tables import read_photo_table
+from ocularzoo.imaging.tables import TABLE_SUFFIXES
+from ocularzoo.workflows.results import is_output_folder
 
 
 def collect_inputs(
@@ -49,16 +46,12 @@ def _expand(
     if os.path.isdir(source):
         yield from ((path, {}) for path in list_files(source, skip=is_output_folder))
     elif source.suffix.lower() in TABLE_SUFFIXES:
-        rows = read_rows(source, {"file": _PATH_HEADINGS, **columns})
-        if missing := [name for name in columns if name not in next(iter(rows.values()), columns)]:
+        rows = list(read_photo_table(source, columns))
+        if missing := [name for name in columns if not any(name in cells for _, cells in rows)]:
             # A heading that was not recognised must not pass unnoticed.
             logging.getLogger("ocularzoo").warning(
-                "%s has no column headed %s; going on without.", source, " or ".join(missing)
+                "%s has no filled column headed %s; going on without.", source, " or ".join(missing)
             )
-        for line, cells in rows.items():
-            cell = cells.pop("file") or f"(row {line} of {source.name} names no file)"
-            path = source.parent / cell
-            path = path if os.path.lexists(path) else source.parent / cell.replace("\\", "/")
-            yield path, {name: cell for name, cell in cells.items() if cell.upper() not in _EMPTY}
+        yield from rows
     else:
         yield source, {}

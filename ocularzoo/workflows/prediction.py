@@ -1,6 +1,6 @@
 """Run a model over many photographs, into an output folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,11 +13,13 @@ from ocularzoo.imaging.charts import draw_gates
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
+from ocularzoo.imaging.sides import side_doubt, stated_side
 from ocularzoo.predict.base import Predictor, Result
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
+from ocularzoo.workflows.diagnosing import diagnose_files
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
     MASKS,
@@ -29,7 +31,6 @@ from ocularzoo.workflows.results import (
     output_stem,
 )
 from ocularzoo.workflows.running import Tally, content_hash, default_workers, in_threads
-from ocularzoo.workflows.sides import side_doubt, stated_side
 from ocularzoo.zoo.index import find_entry, with_base
 
 
@@ -40,19 +41,29 @@ def predict_files(
     *,
     tta: bool = False,
     gates: bool = False,
+    gradcam: Sequence[str] = (),
     device: Device = "auto",
     progress: bool = True,
 ) -> Tally:
-    """Write masks, overlays and results.csv, with one row per photograph, to `out`.
+    """Write masks, overlays and results.csv, with one row per photograph or patient, to `out`.
 
     A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
     """
     entry = find_entry(name)
+    no_gates = OcularZooError(f"{name} has no gates to show; HD-DinoMoE models such as lesions do")
+    if entry.is_two_eye:
+        if gates:
+            raise no_gates
+        return diagnose_files(
+            entry, inputs, out, tta=tta, gradcam=gradcam, device=device, progress=progress
+        )
+    if gradcam:
+        raise OcularZooError(f"{name} has no Grad-CAM; classifiers such as binext do")
     paths = list(collect_inputs(inputs))
     workers = min(default_workers(), len(paths))
     model = load_predictor(entry, device=device, callers=workers)
     if gates and not (model.gate_names and isinstance(model, Segmenter)):
-        raise OcularZooError(f"{name} has no gates to show; HD-DinoMoE models such as lesions do")
+        raise no_gates
     size = model.runtime.batch_size
     batches = (paths[start : start + size] for start in range(0, len(paths), size))
     label = f"{name} ({model.runtime.name})"

@@ -15,6 +15,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.tables import FORMULA_STARTS, write_csv
 from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
 from ocularzoo.workflows.journal import JOURNAL, Journal
@@ -31,14 +33,6 @@ _REFRESH_SECONDS = 5
 def is_output_folder(folder: Path) -> bool:
     """Whether a run wrote this folder, so that its pictures are not taken for photographs."""
     return folder.name in (MASKS, OVERLAYS) and os.path.lexists(folder.parent / JOURNAL)
-
-
-def location(path: Path) -> Path:
-    """What identifies an input, however its folder is spelt."""
-    try:
-        return Path(os.path.realpath(path.parent), path.name)
-    except ValueError:  # a NUL in a table's cell
-        return path
 
 
 def spelling(path: Path) -> str:
@@ -76,9 +70,16 @@ def without_notes(row: Row) -> Row:
 class ResultsFolder:
     """Threads may record rows at once. Use `open_results`."""
 
-    def __init__(self, folder: Path, inputs: Sequence[Path]) -> None:
+    def __init__(self, folder: Path, inputs: Sequence[Path], subject: str) -> None:
         self.folder = folder
+        self._subject = subject
         self._journal = Journal(folder)
+        for record in self._journal.read(self._journal.inputs()[:1]):
+            if ("file" in record["row"]) != (subject == "file"):
+                raise OcularZooError(
+                    f"{folder} holds results of another kind, without one row per {subject}. "
+                    "Choose another folder."
+                )
         self._position = {str(location(path)): index for index, path in enumerate(inputs)}
         self._written: set[str] = set()
         self._next_refresh = time.monotonic() + _REFRESH_SECONDS
@@ -121,7 +122,7 @@ class ResultsFolder:
     ) -> Row:
         """Add the row that refers to the saved `outputs`."""
         notes = {name: note for name, note in self.latest_row(path).items() if name[0] == "_"}
-        row = {"file": spelling(path), **notes, **row}
+        row = {self._subject: spelling(path), **notes, **row}
         self._journal.append(
             {"input": str(location(path)), "stamp": stamp, "outputs": list(outputs), "row": row}
         )
@@ -129,7 +130,8 @@ class ResultsFolder:
 
     def rows(self) -> Iterator[Row]:
         """Those of earlier runs, then those of this run's inputs in their order."""
-        return (record["row"] for record in self._journal.read(self._ordered_inputs()))
+        records = self._journal.read(self._ordered_inputs())
+        return (record["row"] | {"_input": record["input"]} for record in records)
 
     def _ordered_inputs(self) -> list[str]:
         return sorted(self._journal.inputs(), key=lambda name: self._position.get(name, -1))
@@ -142,15 +144,19 @@ class ResultsFolder:
 
     def write_results(self) -> None:
         inputs = self._ordered_inputs()
-        columns = dict.fromkeys(["file", "status", "reason"])
+        columns = dict.fromkeys([self._subject, "status", "reason"])
         spellings: Counter[str] = Counter()
         for record in self._journal.read(inputs):
             columns |= record["row"]
-            spellings[record["row"]["file"]] += 1
+            spellings[record["row"][self._subject]] += 1
         # Runs from different folders can spell different inputs alike.
         rows = (
             record["row"]
-            | ({"file": record["input"]} if spellings[record["row"]["file"]] > 1 else {})
+            | (
+                {self._subject: record["input"]}
+                if spellings[record["row"][self._subject]] > 1
+                else {}
+            )
             for record in self._journal.read(inputs)
         )
         self.write_table(RESULTS, list(without_notes(columns)), rows)
@@ -179,11 +185,16 @@ def _lines(path: Path) -> set[int]:
 
 
 @contextmanager
-def open_results(folder: Path, inputs: Sequence[Path]) -> Iterator[ResultsFolder]:
-    """Hold the folder for one run. results.csv is written even if the run is interrupted."""
+def open_results(
+    folder: Path, inputs: Sequence[Path], subject: str = "file"
+) -> Iterator[ResultsFolder]:
+    """Hold the folder for one run. results.csv is written even if the run is interrupted.
+
+    `subject` heads the first column: what a row is about.
+    """
     with exclusive_folder(folder):
         try:
-            results = ResultsFolder(folder, inputs)
+            results = ResultsFolder(folder, inputs, subject)
             try:
                 yield results
             finally:

@@ -20,12 +20,11 @@ from ocularzoo.engine.work_dir import set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.model_config import read_model_config
 from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
-from ocularzoo.workflows.config_parts import parts, steps_of
+from ocularzoo.workflows.config_parts import LOADERS, parts, steps_of
+from ocularzoo.workflows.eye_configs import is_two_eye, prepare_eyes
 from ocularzoo.workflows.teaching import prepare_lessons
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, is_zoo_name
-
-_LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 
 
 def load_config(
@@ -49,7 +48,7 @@ def load_config(
         raise OcularZooError(f"{path} defines no model")
     if data_root is not None:
         datasets = [
-            part for loader in _LOADERS for part in parts(config.get(loader)) if "data_root" in part
+            part for loader in LOADERS for part in parts(config.get(loader)) if "data_root" in part
         ]
         if not datasets:
             raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
@@ -67,6 +66,8 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> R
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
     prepare_lessons(config)
+    if is_two_eye(config):
+        prepare_eyes(config, LOADERS[:2])
     stages = stream_stages(config)
     _train_streams(config, [stage for stage in stages if not stage.done])
     runner = _build_runner(config)
@@ -106,6 +107,8 @@ def evaluate(
     """Score a checkpoint file or zoo model on the test data, and write `metrics.json`."""
     config.load_from = checkpoint
     config.resume = False
+    if is_two_eye(config):
+        prepare_eyes(config, LOADERS[2:])
     if tta:
         config.merge_from_dict({"model.test_cfg.tta": True})
     if show_dir is not None:
@@ -166,11 +169,17 @@ def _find_config(name: str) -> Path:
 
 def _adopt_model(config: Config, entry: Entry) -> None:
     """Weights under another preprocessing would load, and score far too low."""
+    if entry.is_two_eye != is_two_eye(config):
+        raise OcularZooError(f"The config has no data for the task of {entry.name}, {entry.task}")
+    config.model = read_model_config(entry)
+    if entry.is_two_eye:
+        config.preprocessing, config.segmenters = entry.preprocessing, entry.segmenters
+        config.classes = entry.classes
+        return
     steps = steps_of(config.get("test_dataloader"), "PreparePhoto")
     if not steps:
         raise OcularZooError(f"To test {entry.name}, the test pipeline needs a PreparePhoto step")
     for step in steps:
         step.clear()
         step.update(type="PreparePhoto", **entry.preprocessing)
-    config.model = read_model_config(entry)
     config.merge_from_dict({"model.test_cfg.threshold": entry.threshold})

@@ -28,10 +28,12 @@ def model_card(entry: Entry) -> str:
         facts.append(("Backbones, fetched once", ", ".join(f"`{b}`" for b in entry.backbones)))
     if entry.builds_on:
         facts.append(("Builds on", f"`{entry.builds_on}`"))
+    for role, pin in (entry.segmenters or {}).items():
+        settings = ", ".join(f"`{key}={value}`" for key, value in pin.items())
+        facts.append((f"Segmenter for {role}", settings))
     if entry.weights:
-        kept = "a landmark needs a peak" if entry.task == "landmarks" else "masks keep those"
         facts += [
-            ("Output", f"a probability per class and pixel; {kept} above {entry.threshold}"),
+            ("Output", _output(entry)),
             ("Weights", f"`{entry.weights.source}`"),
             ("SHA-256", f"`{entry.weights.sha256}`"),
         ]
@@ -47,6 +49,13 @@ def model_card(entry: Entry) -> str:
     limits = ["For research use. Not a medical device.", *entry.limits]
     parts += ["## Limits", "\n".join(f"- {limit}" for limit in limits)]
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def _output(entry: Entry) -> str:
+    if entry.is_two_eye:
+        return "a calibrated probability per class, for the patient and for each eye"
+    kept = "a landmark needs a peak" if entry.task == "landmarks" else "masks keep those"
+    return f"a probability per class and pixel; {kept} above {entry.threshold}"
 
 
 def config_label(entry: Entry) -> str:

@@ -13,6 +13,7 @@ from ocularzoo.storage import configs_dir
 METAFILE = "metafile.yml"
 METAFILE_FORMAT = 1
 PACKAGE_SCHEME = "package:"
+TWO_EYE_TASK = "classification"
 STATUSES = ("trained", "synthetic", "recipe")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 _CLASS_NAME = re.compile(r"\w[\w -]{0,49}")
@@ -60,6 +61,7 @@ class Entry:
     `builds_on` names a model that runs first: to place the window of a `disc_window`, or to draw
     the mask that this one sorts into classes. `windows` holds the `crop_size` and `stride` of a
     model that slides. `backbones` are the sources of public networks that its weights only adapt.
+    `segmenters` pins, by role, the `name`, `size` and `sha256` of a classifier's segmenters.
     """
 
     name: str
@@ -75,6 +77,7 @@ class Entry:
     windows: dict[str, list[int]] | None = None
     builds_on: str | None = None
     backbones: list[str] = field(default_factory=list)
+    segmenters: dict[str, dict[str, Any]] | None = None
     weights: Weights | None = None
     training_data: list[DataSource] = field(default_factory=list)
     method: str = ""
@@ -89,10 +92,7 @@ class Entry:
             raise ValueError(f"status must be one of {', '.join(STATUSES)}")
         if (self.weights is None) != (self.status == "recipe"):
             raise ValueError("a recipe has no weights, and every other entry needs them")
-        # Class names become column and file names.
-        named = isinstance(self.classes, list) and all(map(_CLASS_NAME.fullmatch, self.classes))
-        if not named or not self.classes or len(set(self.classes)) < len(self.classes):
-            raise ValueError("classes must be distinct names of letters, digits, spaces, _ and -")
+        check_classes(self.classes)
         texts = (self.task, self.summary, self.method)
         if not isinstance(self.limits, list) or not all(isinstance(text, str) for text in texts):
             raise ValueError("limits must be a list, and task, summary and method text")
@@ -104,6 +104,23 @@ class Entry:
             raise ValueError("windows must have a crop_size and a stride")
         if not isinstance(self.backbones, list) or not set(map(type, self.backbones)) <= {str}:
             raise ValueError("backbones must be a list of sources")
+        pins = self.segmenters or {}
+        if not isinstance(pins, dict) or not set(map(type, pins.values())) <= {dict}:
+            raise ValueError("segmenters must map each role to a name, a size and a sha256")
+
+    @property
+    def is_two_eye(self) -> bool:
+        return self.task == TWO_EYE_TASK
+
+    @property
+    def probability_columns(self) -> list[str]:
+        """Of a two-eye classifier: the patient's, then each eye's."""
+        return [f"{side}p_{name}" for side in ("", "left_", "right_") for name in self.classes]
+
+    def check_class(self, name: str) -> None:
+        if name not in self.classes:
+            choices = ", ".join(self.classes)
+            raise OcularZooError(f"{self.name} has no class {name!r}; choose from {choices}")
 
     @property
     def config_path(self) -> Path:
@@ -115,6 +132,13 @@ class Entry:
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise OcularZooError(f"{name!r} cannot name a model: use up to 80 letters, digits, - and _")
+
+
+def check_classes(classes: object) -> None:
+    """Raises ValueError unless the names can become those of columns and files."""
+    names = classes if isinstance(classes, list) else []
+    if not names or not all(map(_CLASS_NAME.fullmatch, names)) or len(set(names)) < len(names):
+        raise ValueError("classes must be distinct names of letters, digits, spaces, _ and -")
 
 
 def read_metafile(path: Path, origin: Origin) -> list[Entry]:

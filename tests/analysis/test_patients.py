@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from ocularzoo.imaging.patients import identify_patients
+from ocularzoo.imaging.sides import stated_side
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS, pair_eyes
 from ocularzoo.workflows.analysis.rows import COLUMNS
-from ocularzoo.workflows.patients import identify_patients
-from ocularzoo.workflows.sides import stated_side
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,19 @@ import numpy as np
 import pytest
 import torch
 from helpers import ROOT
-from tiny_models import ARCHITECTURE, WIDTH
+from mmengine.dataset import pseudo_collate
+from tiny_models import ARCHITECTURE, CONVNEXT, WIDTH
 
 import ocularzoo
 from ocularzoo.imaging.circle import Circle
+from ocularzoo.imaging.eye_form import EyeForm
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.preprocess import Preprocessing
 from ocularzoo.imaging.windows import Windows
+from ocularzoo.predict.diagnosis import Diagnoser
+from ocularzoo.predict.eye_reading import pinned, segmenter_entries
 from ocularzoo.predict.loading import make_predictor
+from ocularzoo.predict.runtimes import load_runtime
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.workflows.adding import add_run, preprocessing_of
 from ocularzoo.workflows.config_parts import parts, steps_of
@@ -19,12 +24,17 @@ from ocularzoo.workflows.training import load_config, train
 from ocularzoo.zoo.index import list_entries
 
 CONFIGS = sorted(ROOT.glob("configs/[!_]*/**/*.py"))
+TWO_EYE = [path for path in CONFIGS if "binext" in path.parts]
 SHIPPED = [entry for entry in list_entries() if entry.origin == "ocularzoo"]
 STOCK_PARTS = {
     "UNet": {"base_channels": 4},
     "FCNHead": {"in_channels": 4, "channels": 4},
     "MSCAN": {"init_cfg": None, "depths": [1] * 4},
 }
+
+
+def compiled(entry):
+    return load_runtime(entry, "cpu", 1)
 
 
 def shrink(node, data_root):
@@ -46,6 +56,10 @@ def shrink(node, data_root):
             node.update(pretrained=False, architecture=ARCHITECTURE, out_indices=None, img_size=32)
         if node.get("type") in ("CSMEDHead", "SegDINOHead"):
             node.update(in_channels=[WIDTH] * 4, channels=8)
+        if node.get("type") == "TimmConvNeXt":
+            node.update(CONVNEXT)
+        if node.get("type") == "GeneratedPatientDataset":
+            node["count"] = 12
         if node.get("mode") == "slide":
             node.update(crop_size=(32, 32), stride=(24, 24))
         if node.get("type") in STOCK_PARTS:
@@ -53,7 +67,7 @@ def shrink(node, data_root):
         shrink(list(node.values()), data_root)
 
 
-@pytest.mark.parametrize("path", CONFIGS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted({*CONFIGS} - {*TWO_EYE}), ids=lambda path: path.stem)
 def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
@@ -75,7 +89,7 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
     runtime = TorchRuntime(entry, "cpu")
     rgb = read_photo(expected.img_path).rgb
     base = entry.builds_on and ocularzoo.load(entry.builds_on)
-    model = make_predictor(entry, runtime, base)
+    model = make_predictor(entry, lambda _: runtime, base)
     assert set(model.columns) >= {f"mask_{name}" for name in model.predict(rgb).masks}
 
     disc = Circle.of(expected.gt_sem_seg.data[0].numpy() == 1)
@@ -88,14 +102,41 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
     np.testing.assert_allclose(probabilities, expected.seg_probs.data, atol=1e-5)
 
 
+@pytest.mark.parametrize("path", TWO_EYE, ids=lambda path: path.stem)
+def test_a_classifiers_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
+    config = load_config(str(path), work_dir=tmp_path / "run")
+    shrink(list(config.values()), public_sets)
+    config.preprocessing.size = 64
+    config.segmenters = {"vessels": {"size": 256}, "artery-vein": {"size": 128}}
+    if "adapter_channels" not in config.model and config.model.type == "BiNeXt":
+        config.model.adapter_channels = (8, 8, 8, 8)
+    runner = train(config)
+    assert np.isfinite(runner.message_hub.get_scalar("train/loss").current())
+
+    dataset = runner.val_dataloader.dataset
+    with torch.no_grad():
+        (expected,) = runner.model.eval().test_step(pseudo_collate([dataset[0]]))
+    entry = add_run(tmp_path / "run", "reloaded")
+    model = Diagnoser(entry, lambda e: TorchRuntime(e, "cpu") if e is entry else compiled(e))
+    found = model.predict(*dataset.get_data_info(0)["photos"])
+    assert list(found.probabilities.values()) == pytest.approx(expected.pred_score, abs=1e-4)
+
+
 @pytest.mark.parametrize("entry", SHIPPED, ids=lambda entry: entry.name)
 def test_an_entry_records_what_its_config_does(entry):
     config = load_config(entry.name)
+    adapted = [
+        part["pretrained"] for part in parts(config.model) if part.get("lora_rank") is not None
+    ]
+    assert entry.backbones == adapted
+    if entry.is_two_eye:
+        assert EyeForm.of(entry.preprocessing) == EyeForm.of(config.preprocessing)
+        if entry.weights:
+            assert entry.segmenters == pinned(segmenter_entries(config.segmenters))
+        return
     recorded, used = entry.preprocessing, preprocessing_of(config.to_dict())
     assert Preprocessing(**recorded) == Preprocessing(**used)
     assert entry.builds_on == config.get("builds_on")
     assert entry.threshold == config.model.test_cfg.threshold
     assert (entry.windows and Windows(**entry.windows)) == Windows.of(config.model.test_cfg)
-    adapted = [part["pretrained"] for part in parts(config.model) if "lora_rank" in part]
-    assert entry.backbones == adapted
     assert len(entry.classes) == config.model.decode_head.num_classes

@@ -24,8 +24,8 @@ from ocularzoo.datasets import (
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.legends import IGNORE
 from ocularzoo.imaging.masks import read_binary_mask
+from ocularzoo.imaging.sides import stated_side
 from ocularzoo.imaging.tables import read_rows
-from ocularzoo.workflows.sides import stated_side
 
 Scores = Iterator[tuple[str, dict[str, Any]]]
 IDRID_DISCS = "IDRiD/A. Segmentation/2. All Segmentation Groundtruths/*/5. Optic Disc/*.tif"

@@ -1,10 +1,14 @@
 """Low-rank adaptation (LoRA) of a network whose own weights stay as they are."""
 
 import math
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from ocularzoo.engine.checkpoint import digest_of
+from ocularzoo.errors import WeightsError
 
 
 class _LowRank(nn.Module):
@@ -40,9 +44,9 @@ class _LowRankPatches(_LowRank):
         return F.conv2d(images, self.weight, self.base.bias, self.base.stride)
 
 
-def adapt(vit: nn.Module, rank: int, *, store_base: bool) -> None:
-    """Freeze a timm ViT and, unless `rank` is 0, adapt its patch embedding and linear layers."""
-    for module in list(vit.modules()):
+def adapt(network: nn.Module, rank: int, *, store_base: bool) -> None:
+    """Freeze a timm network and, unless `rank` is 0, adapt its linear and patch layers."""
+    for module in list(network.modules()):
         for name, parameter in list(module.named_parameters(recurse=False)):
             delattr(module, name)
             module.register_buffer(name, parameter.detach(), persistent=store_base)
@@ -55,3 +59,19 @@ def adapt(vit: nn.Module, rank: int, *, store_base: bool) -> None:
                 setattr(module, name, _LowRankLinear(child, rank))
             elif isinstance(child, nn.Conv2d) and child.stride == child.kernel_size:
                 setattr(module, name, _LowRankPatches(child, rank))
+
+
+def pin_base(backbone: nn.Module, base: Mapping[str, Tensor], source: str) -> None:
+    """Have the checkpoints of `backbone` load only onto these weights, which they leave out."""
+    digest = [*digest_of(base)]
+
+    def require_same(_: nn.Module, weights: Mapping[str, Tensor], prefix: str, *__: object) -> None:
+        stored = weights.get(f"{prefix}base_digest")
+        if stored is not None and stored.tolist() != digest:
+            raise WeightsError(
+                f"These weights were trained on another backbone than the one in {source}. "
+                "Set `pretrained` to the original one; if it is, delete the damaged copy."
+            )
+
+    backbone.register_buffer("base_digest", torch.tensor(digest, dtype=torch.uint8))
+    backbone.register_load_state_dict_pre_hook(require_same)

@@ -12,13 +12,13 @@ from mmseg.registry import MODELS
 from torch import Tensor
 from torch.nn import functional as F
 
-from ocularzoo.engine.checkpoint import digest_of, load_weights, read_checkpoint
-from ocularzoo.errors import OcularZooError, WeightsError
-from ocularzoo.models.backbones.lora import adapt
+from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
+from ocularzoo.errors import OcularZooError
+from ocularzoo.models.backbones.lora import adapt, pin_base
+from ocularzoo.models.backbones.timm_models import create_timm_model, hub_source
 from ocularzoo.zoo.weights import fetch_backbone
 
 _USUAL_BLOCKS = {12: (2, 5, 8, 11), 24: (4, 11, 17, 23)}
-_ARCHITECTURE = {"embed_dim", "depth", "num_heads", "init_values"}
 _MOST_PLAIN_TOKENS = 1024  # beyond that, the matrix of attention takes too much memory
 _CLASSIFIER = ("head.", "fc_norm.", "attn_pool.")
 # Resampling leaves these slightly different on each processor.
@@ -58,23 +58,28 @@ class TimmViT(BaseModule):
         super().__init__()
         if init_cfg:
             raise OcularZooError(f"{type(self).__name__} takes its weights as `pretrained`")
-        self.vit = _create(
-            model_name, dict(architecture or {}), patch_size=patch_size, img_size=img_size
+        self.vit = create_timm_model(
+            model_name,
+            ("vision_transformer", "eva"),
+            architecture,
+            {"embed_dim", "depth", "num_heads", "init_values"},
+            patch_size=patch_size,
+            img_size=img_size,
+            dynamic_img_size=True,
         )
         self.vit.set_grad_checkpointing(with_cp)
         self.patch_size = patch_size
         self.out_indices = _chosen_blocks(out_indices, len(self.vit.blocks))
         self.depth = len(self.vit.blocks)
         self.vit.prune_intermediate_layers(self.out_indices)
-        self.source = self._hub_source() if pretrained is True else pretrained or None
+        self.source = hub_source(self.vit) if pretrained is True else pretrained or None
         self.lora_rank = lora_rank
         if lora_rank is None:
             return
         if self.source:
             self._load_pretrained(self.source)
             base = {k: v for k, v in self.vit.state_dict().items() if not k.startswith(_RESAMPLED)}
-            self.register_buffer("base_digest", torch.tensor([*digest_of(base)], dtype=torch.uint8))
-            self.register_load_state_dict_pre_hook(_require_same_base)
+            pin_base(self, base, self.source)
         adapt(self.vit, lora_rank, store_base=not self.source)
 
     @property
@@ -103,15 +108,6 @@ class TimmViT(BaseModule):
         )
         return tuple(tokens.unflatten(1, grid).permute(0, 3, 1, 2) for tokens in blocks)
 
-    def _hub_source(self) -> str:
-        repository = self.vit.pretrained_cfg.get("hf_hub_id")
-        if not repository:
-            raise OcularZooError(
-                f"timm knows no weights for {self.vit.pretrained_cfg['architecture']}. Set "
-                "`pretrained` to a file, or to False."
-            )
-        return f"hf://{repository}"
-
     def _load_pretrained(self, source: str) -> None:
         load_weights(
             self.vit, self._convert(read_checkpoint(fetch_backbone(source))["state_dict"]), source
@@ -130,36 +126,9 @@ class TimmViT(BaseModule):
         return not name.startswith(_CLASSIFIER)
 
 
-def _create(model_name: str, architecture: dict[str, int], **options: Any) -> Any:
-    import timm  # two seconds, which models without a ViT are spared
-
-    # timm would fetch the config of a name such as `hf-hub:...`.
-    families = ("vision_transformer", "eva")
-    if not timm.models.is_model_in_modules(model_name, families):
-        raise OcularZooError(
-            f"{model_name!r} is not one of timm's plain ViTs; "
-            f"timm.list_models(module={list(families)}) names them"
-        )
-    if not architecture.keys() <= _ARCHITECTURE:
-        raise OcularZooError(f"architecture takes {', '.join(sorted(_ARCHITECTURE))} and no more")
-    options |= architecture
-    return timm.create_model(model_name, num_classes=0, dynamic_img_size=True, **options)
-
-
 def _chosen_blocks(out_indices: Sequence[int] | None, depth: int) -> list[int]:
     evenly = [depth * quarter // 4 - 1 for quarter in (1, 2, 3, 4)]
     blocks = list(out_indices or _USUAL_BLOCKS.get(depth, evenly))
     if blocks != sorted(set(blocks) & set(range(depth))):
         raise OcularZooError(f"out_indices is {blocks}; give rising numbers from 0 to {depth - 1}")
     return blocks
-
-
-def _require_same_base(
-    backbone: TimmViT, weights: Mapping[str, Tensor], prefix: str, *_: object
-) -> None:
-    stored = weights.get(f"{prefix}base_digest")
-    if stored is not None and stored.tolist() != backbone.base_digest.tolist():
-        raise WeightsError(
-            f"These weights were trained on another backbone than the one in {backbone.source}. "
-            "Set `pretrained` to the original one; if it is, delete the damaged copy."
-        )

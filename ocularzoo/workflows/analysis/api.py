@@ -24,6 +24,7 @@ def analyze(
     *,
     um_per_px: float | str | None = None,
     models: Mapping[str, str] | None = None,
+    diagnose: str | None = None,
     tta: bool = False,
     device: Device = "auto",
     workers: int | None = None,
@@ -39,6 +40,7 @@ def analyze(
         out: The folder for masks, tables and the report. Without it, no file is kept.
         um_per_px: The camera's scale, or `disc` to estimate it from the disc.
         models: Another model for a role, such as `{"vessels": "my-vessels"}`.
+        diagnose: A two-eye classifier, such as `binext`, for the patient table in `out`.
         dask: The address of a Dask scheduler.
 
     Raises:
@@ -47,7 +49,9 @@ def analyze(
     sources = [inputs] if isinstance(inputs, str | PathLike) else list(inputs)
     if not all(isinstance(source, str | PathLike) for source in sources):
         raise OcularZooError("analyze takes paths. For arrays, use `load` and then `measure`.")
-    settings = Settings(dict(models or {}), tta, device, um_per_px)
+    if diagnose and out is None:
+        raise OcularZooError("diagnose adds to patients.csv, so it needs a folder as `out`")
+    settings = Settings(dict(models or {}), tta, device, um_per_px, diagnose)
     rows: list[dict[str, Any]] = []
 
     def keep(row: Row) -> None:

@@ -8,8 +8,10 @@ from tqdm import tqdm
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.tables import write_csv
+from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
 from ocularzoo.storage import atomic_path, write_atomically
 from ocularzoo.workflows.analysis.cluster import on_cluster
+from ocularzoo.workflows.analysis.diagnoses import add_diagnoses, diagnosis_columns
 from ocularzoo.workflows.analysis.examining import Examiner
 from ocularzoo.workflows.analysis.methods import methods_text, model_label
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS, pair_eyes
@@ -19,6 +21,7 @@ from ocularzoo.workflows.analysis.saving import Examine, Job
 from ocularzoo.workflows.analysis.settings import Settings
 from ocularzoo.workflows.results import RESULTS, ResultsFolder, Row, open_results
 from ocularzoo.workflows.running import default_workers, in_threads
+from ocularzoo.zoo.index import find_entry
 
 REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"
 
@@ -41,6 +44,10 @@ def analyze_files(
         raise OcularZooError(f"workers is {workers}; give 1 or more")
     fingerprint = settings.fingerprint()
     cases = collect_cases(inputs)
+    diagnoser = None
+    if settings.diagnose:  # loaded first, so that a missing backbone costs no analysis
+        entry = find_entry(settings.diagnose)
+        diagnoser = load_diagnoser(entry, device=settings.device, callers=default_workers())
     with ExitStack() as stack:
         examine: Examine
         if dask:
@@ -60,24 +67,35 @@ def analyze_files(
             rows.close()  # lets the photographs in hand finish
             write_summaries(results, settings)
             raise
-        write_summaries(results, settings)
+        write_summaries(results, settings, diagnoser, progress)
 
 
-def write_summaries(results: ResultsFolder, settings: Settings) -> None:
+def write_summaries(
+    results: ResultsFolder,
+    settings: Settings,
+    diagnoser: Diagnoser | None = None,
+    progress: bool = True,
+) -> None:
     """They cover every analysed photograph in the folder, as results.csv does."""
 
     def analysed() -> Iterator[Row]:
         return (row for row in results.rows() if "flags" in row)  # `predict` writes no flags
 
-    results.write_table(PATIENTS, list(PATIENT_COLUMNS), pair_eyes(analysed()))
+    patients: Iterable[Row] = pair_eyes(analysed())
+    patient_columns = PATIENT_COLUMNS
+    if diagnoser:
+        patients = list(patients)
+        add_diagnoses(patients, diagnoser, results.folder, tta=settings.tta, progress=progress)
+        patient_columns = PATIENT_COLUMNS | diagnosis_columns(diagnoser.entry)
+    results.write_table(PATIENTS, list(patient_columns), patients)
     meanings = [
         {"table": table, "column": column, "meaning": meaning}
-        for table, columns in ((RESULTS, COLUMNS), (PATIENTS, PATIENT_COLUMNS))
+        for table, columns in ((RESULTS, COLUMNS), (PATIENTS, patient_columns))
         for column, meaning in columns.items()
     ]
     with atomic_path(results.folder / DICTIONARY) as partial:
         write_csv(partial, list(meanings[0]), meanings)
     digest = Digest(analysed())
-    methods = methods_text(settings, digest.counts)
+    methods = methods_text(settings, digest.counts, diagnoser and diagnoser.entry)
     write_atomically(results.folder / METHODS, methods + "\n")
     write_atomically(results.folder / REPORT, render_report(digest, results.folder, methods))

@@ -3,28 +3,24 @@
 import io
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from ocularzoo.biomarkers.columns import PIXEL_COLUMNS, ZONES
-from ocularzoo.biomarkers.measuring import measure
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
-from ocularzoo.imaging.plausibility import BARE_DISC, NO_CUP, is_bare
+from ocularzoo.imaging.plausibility import BARE_DISC, NO_CUP
 from ocularzoo.imaging.quality import assess_quality
-from ocularzoo.imaging.shapes import largest_part
-from ocularzoo.predict.base import Predictor, Scene
-from ocularzoo.predict.loading import check_task, make_predictor
+from ocularzoo.predict.anatomy import Anatomist
+from ocularzoo.predict.base import Scene, model_doubts
 from ocularzoo.predict.runtimes import load_runtime
 from ocularzoo.workflows.analysis.flags import picture_flags
-from ocularzoo.workflows.analysis.settings import ROLES, Settings
+from ocularzoo.workflows.analysis.settings import Settings
 from ocularzoo.workflows.results import Row, as_cells
-
-_BASE_ROLES = {"artery-vein": "vessels", "disc-cup": "landmarks"}
 
 
 @dataclass(frozen=True)
@@ -41,12 +37,8 @@ class Examiner:
 
     def __init__(self, settings: Settings, callers: int = 1) -> None:
         self.tta = settings.tta
-        self.models: dict[str, Predictor[Any]] = {}
-        for role, entry in settings.entries().items():
-            check_task(entry)
-            base = self.models.get(_BASE_ROLES.get(role, "")) if entry.builds_on else None
-            runtime = load_runtime(entry, settings.device, callers)
-            self.models[role] = make_predictor(entry, runtime, base)
+        load = partial(load_runtime, device=settings.device, callers=callers)
+        self.anatomist = Anatomist(settings.entries(), load)
 
     def __call__(self, content: bytes, corrected: Mapping[str, np.ndarray]) -> Findings:
         """Examine a file's content. `corrected` masks are measured in place of the models'."""
@@ -65,43 +57,29 @@ class Examiner:
                     f"the corrected {name} mask is {', but the photograph is '.join(sizes)}"
                 )
         scene = Scene(photo.rgb)
-        found = {
-            role: model.predict_scenes([scene], self.tta)[0] for role, model in self.models.items()
-        }
-        landmarks, vessels = found["landmarks"], found["vessels"]
-        masks: dict[str, Any] = {
-            name: corrected[name] if name in corrected else found[role].masks[name]
-            for role in ("vessels", *_BASE_ROLES)
-            for name in ROLES[role]
-        }
-        fovea, side = landmarks.fovea, landmarks.laterality
-        if vessels.doubts and not masks["disc"].any():
-            fovea = None  # with nothing to go by, the model guesses the middle
-        bare_disc = is_bare(masks["disc"], masks["vessel"])
-        if vessels.doubts and bare_disc and "cup" not in corrected:
-            masks["cup"] = np.zeros_like(masks["cup"])  # and draws an average cup into any glow
-        if "disc" in corrected and fovea and (moved := Circle.of(largest_part(masks["disc"]))):
-            side = "L" if fovea.x > moved.x else "R"
-        values = measure(
-            **masks, fov=scene.fov.mask(), fovea=fovea and (fovea.x, fovea.y), laterality=side
-        )
+        anatomy = self.anatomist(scene, self.tta, corrected)
+        masks, values, vessels = anatomy.masks, anatomy.values, anatomy.found["vessels"]
         quality = assess_quality(
             photo.rgb, vessels.canvas_probabilities["vessel"], vessels.placement
         )
         row = as_cells(
-            {"quality": quality.score, "laterality": side or ""}
+            {"quality": quality.score, "laterality": anatomy.side or ""}
             | {name: values[name] for name in PIXEL_COLUMNS}
         )
-        doubts = {role: result.doubts for role, result in found.items()}
+        doubts = {role: result.doubts for role, result in anatomy.found.items()}
         if "disc" in corrected:
             doubts["disc-cup"] = []
         elif "cup" in corrected:
             doubts["disc-cup"] = [doubt for doubt in doubts["disc-cup"] if doubt != NO_CUP]
-        if bare_disc:
+        if anatomy.bare_disc:
             doubts["disc-cup"] = [*doubts["disc-cup"], BARE_DISC]
         row["_flags"] = picture_flags(
             scene.fundus_doubts,
-            [doubt for model in self.models.values() for doubt in model.model_doubts()],
+            [
+                doubt
+                for model in self.anatomist.models.values()
+                for doubt in model_doubts(model.entry)
+            ],
             doubts,
             quality,
             values,
@@ -110,4 +88,4 @@ class Examiner:
         x, y, radius = values["disc_x"], values["disc_y"], values["disc_diameter_px"] / 2
         rings = [Circle(x, y, radius * bound) for bound in ZONES["zone_b_"] if radius > 0]
         shown = {name: mask for name, mask in masks.items() if name != "vessel"}
-        return row, masks, draw_overlay(photo.rgb, shown, circles=rings, cross=fovea)
+        return row, masks, draw_overlay(photo.rgb, shown, circles=rings, cross=anatomy.fovea)

@@ -9,6 +9,7 @@ from ocularzoo import __version__
 from ocularzoo.imaging.quality import LIMITS
 from ocularzoo.workflows.analysis.pairs import HIGHEST_CDR, LARGEST_CDR_GAP
 from ocularzoo.workflows.analysis.settings import Settings
+from ocularzoo.zoo.entry import Entry
 
 _LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "openvino": "OpenVINO", "torch": "PyTorch"}
 _DEFINITIONS = (
@@ -33,7 +34,9 @@ def model_label(settings: Settings) -> str:
     return " ".join([__version__, *names]) + " --tta" * settings.tta
 
 
-def methods_text(settings: Settings, counts: Mapping[str, Counter[str]]) -> str:
+def methods_text(
+    settings: Settings, counts: Mapping[str, Counter[str]], classifier: Entry | None
+) -> str:
     """`counts` tallies the table's `status`, `model`, `scale_source` and `corrected` columns."""
     libraries = ", ".join(f"{name} {version(package)}" for package, name in _LIBRARIES.items())
     models = ", ".join(
@@ -54,6 +57,11 @@ def methods_text(settings: Settings, counts: Mapping[str, Counter[str]]) -> str:
         f"Glaucoma risk is a vertical cup-to-disc ratio above {HIGHEST_CDR}, or a difference "
         f"between the eyes above {LARGEST_CDR_GAP}.",
     ]
+    if classifier and classifier.weights:
+        sentences.append(
+            f"The patients' probabilities come from {classifier.name} (weights SHA-256 "
+            f"{classifier.weights.sha256}), which draws its own masks at its own size."
+        )
     if scales := counts["scale_source"]:
         sources = ", ".join(f"{source} ({count:,})" for source, count in scales.items())
         sentences.append(f"The source of the scale in microns was: {sources}.")

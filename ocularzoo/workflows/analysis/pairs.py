@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from ocularzoo.imaging.sides import EYES
 from ocularzoo.workflows.results import Row, as_cells
 
 HIGHEST_CDR, LARGEST_CDR_GAP = 0.6, 0.2
 # The ratios of such a picture must neither raise nor clear a risk.
 _NO_SOUND_DISC = {"not_fundus", "implausible_disc"}
-_SIDES = {"L": "left", "R": "right"}
 _COMPARED = (
     "cdr_vertical",
     "cdr_horizontal",
@@ -21,7 +21,16 @@ _COMPARED = (
     "vessel_fractal_dimension",
     "vessel_tortuosity",
 )
-_KEPT = ("file", "laterality", "status", "quality", "patient", "field_diameter_px", *_COMPARED)
+_KEPT = (
+    "file",
+    "_input",
+    "laterality",
+    "status",
+    "quality",
+    "patient",
+    "field_diameter_px",
+    *_COMPARED,
+)
 
 PATIENT_COLUMNS = {
     "patient": "As in results.csv",
@@ -34,7 +43,7 @@ PATIENT_COLUMNS = {
     **{
         f"{side}_{name}": f"{name} of the {side} eye"
         for name in ("file", "quality")
-        for side in _SIDES.values()
+        for side in EYES.values()
     },
     **{
         column: meaning
@@ -56,8 +65,9 @@ def pair_eyes(rows: Iterable[Row]) -> Iterator[Row]:
         if _NO_SOUND_DISC & set((row["flags"] or "").split()):
             row = row | {"cdr_vertical": None, "cdr_horizontal": None}
         patients.setdefault(row["_patient"], []).append((side, *map(row.get, _KEPT)))
-    for eyes in patients.values():
-        yield _patient_row([dict(zip(("side", *_KEPT), eye, strict=True)) for eye in eyes])
+    for key, eyes in patients.items():
+        photos = [dict(zip(("side", *_KEPT), eye, strict=True)) for eye in eyes]
+        yield _patient_row(photos) | {"_patient": key}
 
 
 def _patient_row(photos: list[Row]) -> Row:
@@ -66,7 +76,7 @@ def _patient_row(photos: list[Row]) -> Row:
     if not measured:
         return row | {"status": "failed", "reason": "no photograph could be analysed"}
     doubts, eyes = [], {}
-    for code, side in _SIDES.items():
+    for code, side in EYES.items():
         own = [photo for photo in measured if photo["side"] == code]
         if not own:
             doubts.append(f"the {side} eye is missing")
@@ -77,6 +87,7 @@ def _patient_row(photos: list[Row]) -> Row:
         if eyes[side]["status"] != "ok":
             doubts.append(f"the {side} eye's photograph is flagged")
         row |= {f"{side}_{name}": eyes[side][name] for name in ("file", "quality", *_COMPARED)}
+    row["_inputs"] = {side: eye["_input"] for side, eye in eyes.items()}
     unplaced = [photo for photo in measured if not photo["side"]]
     if unplaced:
         doubts.append(f"the side of {unplaced[0]['file']} is unknown")

@@ -11,22 +11,19 @@ from pathlib import Path
 
 from ocularzoo.biomarkers.columns import MICRON_COLUMNS, PIXEL_COLUMNS, in_microns, is_scale
 from ocularzoo.errors import InputError
-from ocularzoo.workflows.analysis.settings import FROM_DISC, MASK_CLASSES
+from ocularzoo.imaging.eye_record import MASK_CLASSES
+from ocularzoo.imaging.patients import Patient, identify_patients
+from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS
+from ocularzoo.imaging.sides import first_side, side_doubt, stated_side, table_side
+from ocularzoo.workflows.analysis.settings import FROM_DISC
 from ocularzoo.workflows.inputs import collect_inputs
-from ocularzoo.workflows.patients import Patient, identify_patients
 from ocularzoo.workflows.results import Row, as_cells
-from ocularzoo.workflows.sides import side_doubt, side_of_word, stated_side
 
 USUAL_DISC_UM = 1800
 ESTIMATE = f"estimate from a disc of {USUAL_DISC_UM} microns"
 _POSSIBLE_DISC_UM = (900, 3300)
 _MANIFEST_HEADINGS = {
-    "patient": tuple(
-        f"{person} {suffix}"
-        for person in ("patient", "subject", "participant")
-        for suffix in ("", "id", "no", "number")
-    ),
-    "eye": ("eye", "laterality", "side"),
+    **IDENTITY_HEADINGS,
     "um_per_px": ("um_per_px", "um/px", "µm/px", "µm per px", "microns per pixel", "um per pixel"),
 }
 
@@ -69,17 +66,11 @@ def collect_cases(inputs: Iterable[Path]) -> list[Case]:
         Case(
             path,
             patients[path],
-            _side(path, cells.get("eye")),
+            table_side(path, cells.get("eye")),
             _scale(path, cells.get("um_per_px")),
         )
         for path, cells in listed.items()
     ]
-
-
-def _side(path: Path, cell: str | None) -> str | None:
-    if cell and not side_of_word(cell):
-        raise InputError(f"The table gives the eye of {path} as {cell!r}; write L, R, OS or OD")
-    return side_of_word(cell or "")
 
 
 def _scale(path: Path, cell: str | None) -> float | None:
@@ -121,7 +112,7 @@ def complete_row(found: Row, case: Case, option: float | str | None) -> Row:
     row = dict.fromkeys(COLUMNS) | found | _identity(case)
     row |= {"status": "flagged" if flags else "ok", "reason": "; ".join(flags.values())}
     row |= {"flags": " ".join(flags), "scale_source": source if is_scale(scale) else ""}
-    row["_stated_side"] = next(filter(None, stated.values()), None)
+    row["_stated_side"] = first_side(stated)
     del row["file"]
     return row | as_cells({"um_per_px": scale, **in_microns(pixels, scale)})
 

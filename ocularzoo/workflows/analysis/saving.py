@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocularzoo.errors import InputError
+from ocularzoo.imaging.eye_record import MASK_CLASSES
 from ocularzoo.imaging.limits import read_file
 from ocularzoo.imaging.masks import read_binary_mask
 from ocularzoo.storage import sha256_of
 from ocularzoo.workflows.analysis.examining import Findings
 from ocularzoo.workflows.analysis.rows import OUTPUT_COLUMNS, Case, complete_row, failed_row
-from ocularzoo.workflows.analysis.settings import MASK_CLASSES
 from ocularzoo.workflows.results import (
     MASKS,
     OVERLAYS,

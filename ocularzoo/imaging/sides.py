@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from ocularzoo.errors import InputError
+
 SIDE_WORDS = {
     **dict.fromkeys(("left", "lefteye", "left eye", "os", "le", "l", "左眼", "左"), "L"),
     **dict.fromkeys(("right", "righteye", "right eye", "od", "re", "r", "右眼", "右"), "R"),
@@ -16,7 +18,7 @@ _CLEAR_SIDE = re.compile(
 # These count only where no clear word does: not in "R2", "3r7", "re-take" or "Anna L. Smith".
 _SHORT_SIDE = re.compile(rf"{_BEFORE}(?:[LR]E|[LRlr])(?![^\W_]|\. )")
 _DATE_AND_TIME = re.compile(r"^((?:19|20)\d\d(?:[-_.]?\d\d){2})[-_ T]?\d\d(?:[-_.]?\d\d){1,2}$")
-_EYES = {"L": "left", "R": "right"}
+EYES = {"L": "left", "R": "right"}
 
 
 def split_side(name: str) -> tuple[str, str | None]:
@@ -41,12 +43,23 @@ def stated_side(path: Path) -> str | None:
     return split_side(path.stem)[1] or side_of_word(path.parent.name)
 
 
+def table_side(path: Path, cell: str | None) -> str | None:
+    """Raises InputError for a filled cell that names no side."""
+    if cell and not side_of_word(cell):
+        raise InputError(f"The table gives the eye of {path} as {cell!r}; write L, R, OS or OD")
+    return side_of_word(cell or "")
+
+
+def first_side(stated: Mapping[str, str | None]) -> str | None:
+    return next(filter(None, stated.values()), None)
+
+
 def side_doubt(seen: str | None, stated: Mapping[str, str | None]) -> str | None:
     """`stated` maps a source, such as `name`, to the side that it gives."""
     against = [source for source, side in stated.items() if seen and side and side != seen]
     if not seen or not against:
         return None
     return (
-        f"the picture shows a {_EYES[seen]} eye, but its {' and '.join(against)} "
+        f"the picture shows a {EYES[seen]} eye, but its {' and '.join(against)} "
         f"{'says' if len(against) == 1 else 'say'} otherwise; it may be mirrored or mislabelled"
     )

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocularzoo.imaging.photo import read_patient_key
-from ocularzoo.workflows.results import location
-from ocularzoo.workflows.sides import side_of_word, split_side
+from ocularzoo.imaging.folders import location
+from ocularzoo.imaging.photo import read_identity
+from ocularzoo.imaging.sides import side_of_word, split_side
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ def identify_patients(listed: Mapping[Path, str | None]) -> dict[Path, Patient]:
     first_files: dict[object, Path] = {}
     homes: dict[Path, Path] = {}
     for path in (path for path, patient in listed.items() if not patient):
-        if tag := read_patient_key(path):
+        if tag := read_identity(path)[0]:
             homes[path] = first_files.setdefault(tag, location(path))
         else:
             homes[path] = _without_side(location(path))

@@ -1,0 +1,1 @@
+"""Patients with a photograph of one or both eyes, registered in mmpretrain."""

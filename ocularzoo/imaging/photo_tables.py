@@ -1,0 +1,80 @@
+"""Tables that list photographs: one to a row, or a patient's left and right."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.tables import MissingColumnError, read_rows
+
+IDENTITY_HEADINGS = {
+    "patient": tuple(
+        f"{person} {suffix}"
+        for person in ("patient", "subject", "participant")
+        for suffix in ("", "id", "no", "number")
+    ),
+    "eye": ("eye", "laterality", "side"),
+}
+_PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
+_SIDE_HEADINGS = {
+    side: tuple(
+        f"{word} {noun}" for word in words for noun in ("file", "fundus", "image", "eye", "")
+    )
+    for side, words in (("L", ("left", "os")), ("R", ("right", "od")))
+}
+# As R, pandas, SQL and Excel write a missing value.
+_EMPTY = ("", "NA", "NAN", "NULL", "N/A", "#N/A")
+
+_Listed = tuple[Path, dict[str, str]]
+
+
+def read_photo_table(
+    table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
+) -> list[_Listed]:
+    """Each photograph, with its filled cells under `patient`, `eye` and any of `columns`.
+
+    A photograph from a row of two also has the cell `pair`.
+    """
+    try:
+        rows = read_rows(table, {"file": _PATH_HEADINGS, **IDENTITY_HEADINGS, **columns}, required)
+    except MissingColumnError as error:
+        if error.name != "file" or not _has_pairs(table):
+            raise
+        return list(_pairs(table, columns, required))
+    return [
+        (
+            _path(table, cells.pop("file") or f"(row {n} of {table.name} names no file)"),
+            _filled(cells),
+        )
+        for n, cells in rows.items()
+    ]
+
+
+def _has_pairs(table: Path) -> bool:
+    try:
+        read_rows(table, _SIDE_HEADINGS, _SIDE_HEADINGS)
+    except MissingColumnError:
+        return False
+    return True
+
+
+def _pairs(
+    table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str]
+) -> Iterator[_Listed]:
+    patient = {"patient": (*IDENTITY_HEADINGS["patient"], "id")}
+    for line, row in read_rows(table, {**_SIDE_HEADINGS, **patient, **columns}, required).items():
+        cells = {"patient": f"{table.stem} row {line}"} | _filled(row)
+        files = {side: cells.pop(side) for side in _SIDE_HEADINGS if side in cells}
+        if not files:
+            raise InputError(f"{table}: row {line} names no file")
+        for side, cell in files.items():
+            yield _path(table, cell), cells | {"eye": side, "pair": "yes"}
+
+
+def _path(table: Path, cell: str) -> Path:
+    path = table.parent / cell
+    return path if os.path.lexists(path) else table.parent / cell.replace("\\", "/")
+
+
+def _filled(cells: Mapping[str, str]) -> dict[str, str]:
+    return {name: cell for name, cell in cells.items() if cell.upper() not in _EMPTY}

@@ -1,0 +1,1 @@
+"""Classifiers of both eyes, registered in mmpretrain."""
