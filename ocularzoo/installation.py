@@ -2,6 +2,8 @@
 
 import importlib
 import importlib.metadata
+import sys
+import types
 import warnings
 
 from ocularzoo.errors import OcularZooError
@@ -47,6 +49,7 @@ def require_openmmlab() -> None:
     require_opencv()
     # Its advice, to install upstream mmcv, would cause the very clash that is checked here.
     warnings.filterwarnings("ignore", message="Fail to import ``MultiScaleDeformableAttention")
+    _skip_broken_multimodal_models()
     clashing = " ".join(name for name in _UPSTREAM_DISTRIBUTIONS if installed_version(name))
     if clashing:
         raise OcularZooError(
@@ -55,3 +58,11 @@ def require_openmmlab() -> None:
             f"  pip uninstall -y {clashing}\n"
             f"  pip install --force-reinstall --no-deps {' '.join(OPENMMLAB_DISTRIBUTIONS)}"
         )
+
+
+def _skip_broken_multimodal_models() -> None:
+    """Where pycocotools is installed, mmpretrain imports models written for transformers 4."""
+    transformers = int((installed_version("transformers") or "0").partition(".")[0])
+    if transformers >= 5 and installed_version("pycocotools"):
+        name = "mmpretrain.models.multimodal"
+        sys.modules.setdefault(name, types.ModuleType(name))

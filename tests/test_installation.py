@@ -41,3 +41,10 @@ def test_opencv_without_libgl_gets_the_cure(tmp_path):
     for arguments in (["predict", "vessels", "x", "--out", "y"], ["add", "x", "--name", "y"]):
         output = run(*COMMAND, *arguments, env={"PYTHONPATH": str(tmp_path)}, status=2)
         assert "pip install opencv-python-headless" in output
+
+
+def test_pycocotools_beside_transformers_5_breaks_no_import(tmp_path):
+    (tmp_path / "pycocotools-2.0.dist-info").mkdir()
+    (tmp_path / "pycocotools-2.0.dist-info/METADATA").write_text("Name: pycocotools\nVersion: 2.0")
+    script = "import ocularzoo.models, mmpretrain.registry as r; print(r.MODELS.get('BiNeXt'))"
+    assert "BiNeXt" in run(sys.executable, "-c", script, env={"PYTHONPATH": str(tmp_path)})

@@ -16,6 +16,7 @@ model = dict(
     adapter_channels=(8, 8, 16, 16),
     attention_heads=2,
 )
+train_dataloader = dict(batch_size=4)
 train_cfg = dict(max_epochs=24, val_interval=8)
 optim_wrapper = dict(optimizer=dict(lr=4e-3))
 default_hooks = dict(checkpoint=dict(interval=8))

@@ -8,6 +8,7 @@ from mmengine.registry import HOOKS
 from mmengine.runner import Runner
 
 from ocularzoo.engine.checkpoint import drop_log_history
+from ocularzoo.engine.patient_hooks import CalibratingValLoop
 
 
 class _LateRemoval:
@@ -33,6 +34,7 @@ class SafeCheckpointHook(CheckpointHook):
     """Deletes an old checkpoint after its successor is saved, where mmengine does so before."""
 
     file_backend: Any
+    last_ckpt: str | None
 
     def before_train(self, runner: Runner) -> None:
         # These paths come from the resumed checkpoint and will be deleted. A copied run must
@@ -63,4 +65,10 @@ class SafeCheckpointHook(CheckpointHook):
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
         super().after_val_epoch(runner, metrics)
+        step = runner.epoch if self.by_epoch else runner.iter
+        is_current = Path(self.last_ckpt or "").name == self.filename_tmpl.format(step)
+        if is_current and isinstance(runner.val_loop, CalibratingValLoop):  # it changed the model
+            self._save_checkpoint_with_step(
+                runner, step, {"epoch": runner.epoch, "iter": runner.iter}
+            )
         self.file_backend.flush()

@@ -65,6 +65,9 @@ class PatienceHook(Hook):
         self.monitor, self.patience = monitor, patience
 
     def before_train(self, runner: Runner) -> None:
+        self._stop_if_stalled(runner)
+
+    def _stop_if_stalled(self, runner: Runner) -> None:
         history = runner.message_hub.get_info("scores_by_step", {})
         scores = [values.get(self.monitor, float("-inf")) for values in history.values()]
         if scores and len(scores) - 1 - scores.index(max(scores)) >= self.patience:
@@ -74,4 +77,4 @@ class PatienceHook(Hook):
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
         if self.monitor not in (metrics or {}):
             raise OcularZooError(f"Validation gives no {self.monitor!r} to stop early by")
-        self.before_train(runner)
+        self._stop_if_stalled(runner)

@@ -52,6 +52,7 @@ class RunRecordHook(Hook):
             "versions": {"python": platform.python_version()}
             | {name: installed_version(name) for name in _RECORDED},
             "classes": list(metainfo.get("classes", ())),
+            "split_digest": metainfo.get("split_digest"),
             "synthetic_data": bool(metainfo.get("synthetic")),
             "validation": runner.message_hub.get_info("scores_by_step", {}),
             "config": runner.cfg.to_dict(),

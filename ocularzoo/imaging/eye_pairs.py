@@ -10,6 +10,7 @@ from ocularzoo.imaging.photo import read_identity
 from ocularzoo.imaging.sides import first_side, stated_side, table_side
 
 Pair = tuple[Path | None, Path | None]
+_ADVICE = "keep one photograph of each side, and give the side in its name or in a table"
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,13 @@ class PatientPhotos:
     def sides(self) -> list[str | None]:
         return [first_side(sources) for sources in self.stated.values()]
 
-    def ambiguity(self) -> InputError:
+    def ambiguity(self, advice: str = _ADVICE) -> InputError:
         files = ", ".join(map(str, self.paths))
         return InputError(
-            f"cannot tell which is the left and which the right eye of {self.label} among {files}; "
-            "keep one photograph of each, or list them in a table with patient and eye"
+            f"cannot choose one left and one right eye of {self.label} from {files}; {advice}"
         )
 
-    def stated_pair(self) -> Pair:
+    def stated_pair(self, advice: str = _ADVICE) -> Pair:
         """Left and right. A lone photograph without a side counts as the left.
 
         Raises:
@@ -43,7 +43,7 @@ class PatientPhotos:
         """
         sides = self.sides
         if len(sides) > 2 or (len(sides) == 2 and sides[0] == sides[1]):
-            raise self.ambiguity()
+            raise self.ambiguity(advice)
         first, second = [*self.paths, None][:2]
         return (second, first) if sides[0] == "R" or sides[1:] == ["L"] else (first, second)
 

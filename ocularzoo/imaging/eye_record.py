@@ -61,10 +61,10 @@ def stack_biomarkers(eyes: Sequence[EyeRecord | None]) -> np.ndarray:
 
 def record_path(folder: Path, photo: Path) -> Path:
     """Named after the photograph's content, so that a moved data set is found again."""
-    return folder / content_hash(photo)
+    return folder / photo_hash(photo)
 
 
-def content_hash(photo: Path) -> str:
+def photo_hash(photo: Path) -> str:
     stat = photo.stat()
     return _hash_of_version(photo.absolute(), stat.st_ino, stat.st_size, stat.st_mtime_ns)
 

@@ -4,21 +4,20 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ocularzoo.errors import InputError
 from ocularzoo.imaging.tables import MissingColumnError, read_rows
 
 IDENTITY_HEADINGS = {
     "patient": tuple(
         f"{person} {suffix}"
         for person in ("patient", "subject", "participant")
-        for suffix in ("", "id", "no", "number")
+        for suffix in ("", "id", "no", "number", "name")
     ),
     "eye": ("eye", "laterality", "side"),
 }
 _PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
 _SIDE_HEADINGS = {
     side: tuple(
-        f"{word} {noun}" for word in words for noun in ("file", "fundus", "image", "eye", "")
+        f"{word} {noun}" for word in words for noun in ("file", "fundus", "image", "", "eye")
     )
     for side, words in (("L", ("left", "os")), ("R", ("right", "od")))
 }
@@ -31,23 +30,17 @@ _Listed = tuple[Path, dict[str, str]]
 def read_photo_table(
     table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
 ) -> list[_Listed]:
-    """Each photograph, with its filled cells under `patient`, `eye` and any of `columns`.
+    """Each photograph, with its filled cells under any of `columns`.
 
-    A photograph from a row of two also has the cell `pair`.
+    A photograph from a row of two also has the cells `patient`, `eye` and `pair`.
     """
     try:
-        rows = read_rows(table, {"file": _PATH_HEADINGS, **IDENTITY_HEADINGS, **columns}, required)
+        rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
     except MissingColumnError as error:
         if error.name != "file" or not _has_pairs(table):
             raise
         return list(_pairs(table, columns, required))
-    return [
-        (
-            _path(table, cells.pop("file") or f"(row {n} of {table.name} names no file)"),
-            _filled(cells),
-        )
-        for n, cells in rows.items()
-    ]
+    return [(_path(table, line, cells.pop("file")), _filled(cells)) for line, cells in rows.items()]
 
 
 def _has_pairs(table: Path) -> bool:
@@ -61,17 +54,19 @@ def _has_pairs(table: Path) -> bool:
 def _pairs(
     table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str]
 ) -> Iterator[_Listed]:
-    patient = {"patient": (*IDENTITY_HEADINGS["patient"], "id")}
-    for line, row in read_rows(table, {**_SIDE_HEADINGS, **patient, **columns}, required).items():
-        cells = {"patient": f"{table.stem} row {line}"} | _filled(row)
-        files = {side: cells.pop(side) for side in _SIDE_HEADINGS if side in cells}
-        if not files:
-            raise InputError(f"{table}: row {line} names no file")
-        for side, cell in files.items():
-            yield _path(table, cell), cells | {"eye": side, "pair": "yes"}
+    wanted = {name: headings for name, headings in columns.items() if name != "eye"}
+    wanted["patient"] = (*IDENTITY_HEADINGS["patient"], "id")
+    for line, row in read_rows(table, {**_SIDE_HEADINGS, **wanted}, required).items():
+        cells = _filled(row)
+        files = {side: cells.pop(side) for side in _SIDE_HEADINGS if side in cells} or {"L": ""}
+        paths = {side: _path(table, line, cell) for side, cell in files.items()}
+        cells.setdefault("patient", str(next(iter(paths.values()))))
+        for side, path in paths.items():
+            yield path, cells | {"eye": side, "pair": "yes"}
 
 
-def _path(table: Path, cell: str) -> Path:
+def _path(table: Path, line: int, cell: str) -> Path:
+    cell = cell or f"(row {line} of {table.name} names no file)"
     path = table.parent / cell
     return path if os.path.lexists(path) else table.parent / cell.replace("\\", "/")
 

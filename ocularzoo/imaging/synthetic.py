@@ -34,8 +34,8 @@ def with_findings(rgb: np.ndarray, findings: Collection[str], seed: int) -> np.n
     """A drawing with any of DRAWN_FINDINGS added."""
     random, size_px = np.random.default_rng(seed), len(rgb)
     picture = rgb.copy()
-    for x, y in random.uniform(0.25, 0.75, (14 * ("exudates" in findings), 2)) * size_px:
-        radius = round(random.uniform(0.012, 0.03) * size_px)
+    for x, y in random.uniform(0.25, 0.75, (24 * ("exudates" in findings), 2)) * size_px:
+        radius = round(random.uniform(0.015, 0.04) * size_px)
         cv2.circle(picture, (round(x), round(y)), radius, (250, 225, 110), cv2.FILLED, cv2.LINE_AA)
     if "haze" in findings:
         veiled = 0.55 * cv2.GaussianBlur(picture, (0, 0), size_px / 100) + (80, 70, 50)

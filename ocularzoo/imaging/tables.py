@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -56,9 +58,18 @@ def read_rows(
 
 def as_flag(cell: str, place: str) -> bool:
     """Raises InputError, naming the `place`, for a cell that is neither yes nor no."""
-    if (word := re.sub(r"[.,]0+$", "", cell.casefold())) not in _FLAGS:
+    word = unicodedata.normalize("NFKC", cell).casefold().rstrip(".")
+    with suppress(ValueError):
+        word = f"{float(word.replace(',', '.')):g}"
+    if word not in _FLAGS:
         raise InputError(f"{place}: expected 0 or 1, but the cell holds {cell!r}")
     return _FLAGS[word]
+
+
+def listed_phrases(cell: str) -> set[str]:
+    """Those between a cell's commas, semicolons or bars, full-width ones too."""
+    parts = re.split("[,;|]", unicodedata.normalize("NFKC", cell))
+    return {" ".join(part.split()).rstrip(".") for part in parts} - {""}
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -117,7 +128,7 @@ def _rows_below(
     for name, headings in columns.items():
         if heading := next((h for h in headings if _plain(h) in plain), None):
             if plain.count(_plain(heading)) > 1:
-                raise InputError(f"two columns are headed {heading!r}")
+                raise InputError(f"two columns are headed {heading.strip()!r}")
             places[name] = plain.index(_plain(heading))
     cells = {}
     for line, row in enumerate(rows[header_row + 1 :], start=header_row + 2):

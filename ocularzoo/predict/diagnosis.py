@@ -10,7 +10,6 @@ import numpy as np
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.eye_form import EyeForm
 from ocularzoo.imaging.eye_record import stack_eyes
-from ocularzoo.imaging.flips import FLIP_AXES
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.imaging.windows import PROBABILITIES
 from ocularzoo.predict.base import Doubted, PhotoLike, Scene, model_doubts, pixels_of
@@ -68,16 +67,16 @@ class Diagnoser:
     def diagnose(self, eyes: Eyes, tta: bool = False) -> Diagnosis:
         """From the left and the right eye, as `read` gives them."""
         layers, *others = self.inputs(eyes)
-        views = (
-            np.ascontiguousarray(np.flip(layers, tuple(axis - 1 for axis in axes)))
-            for axes in (FLIP_AXES if tta else FLIP_AXES[:1])
-        )
+        # Upside down, an eye would be unlike those that the probabilities were fitted to.
+        views = [layers, np.ascontiguousarray(np.flip(layers, 3))] if tta else [layers]
         found = np.mean([self.runtime(view, *others)[PROBABILITIES][0] for view in views], axis=0)
         left, right, patient = (
             dict(zip(self.entry.classes, p, strict=True)) for p in found.tolist()
         )
         doubts = [*_eye_doubts(eyes), *model_doubts(self.entry)]
-        return Diagnosis(doubts, patient, eyes[0] and left, eyes[1] and right, eyes)
+        return Diagnosis(
+            doubts, patient, left if eyes[0] else None, right if eyes[1] else None, eyes
+        )
 
     def gradcam(self, diagnosis: Diagnosis, name: str) -> dict[str, np.ndarray]:
         """For `left` and `right`: what speaks for a class, from 0 to 1 on the eye's square form."""
@@ -97,7 +96,7 @@ class Diagnoser:
 
     def inputs(self, eyes: Eyes) -> list[np.ndarray]:
         """The layers, biomarkers and presence that the network takes, as a batch of one."""
-        arrays = stack_eyes([eye and eye.record for eye in eyes], self.form)
+        arrays = stack_eyes([eye.record if eye else None for eye in eyes], self.form)
         return [array[None] for array in arrays.values()]
 
 
@@ -113,7 +112,7 @@ def _eye_doubts(eyes: Eyes) -> list[str]:
         doubts += (
             [f"{side} eye: {d}" for d in eye.doubts] if eye else [f"the {side} eye is missing"]
         )
-    seen = [eye and eye.side for eye in eyes]
+    seen = [eye.side if eye else None for eye in eyes]
     if seen[0] and seen[0] == seen[1]:
         return [*doubts, f"both photographs show a {EYES[seen[0]]} eye, the same side"]
     return doubts + [

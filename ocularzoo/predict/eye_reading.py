@@ -27,11 +27,14 @@ def segmenter_entries(segmenters: Segmenters | None) -> dict[str, Entry]:
     """
     if segmenters is None:
         return {}
+    for role, given in segmenters.items():
+        if not isinstance(given, Mapping) or not set(given) <= {"name", "size", "sha256"}:
+            raise OcularZooError(
+                f"A segmenter takes name, size and sha256, as in segmenters.{role}.name=NAME"
+            )
     entries = role_entries({role: given.get("name", role) for role, given in segmenters.items()})
     for role, given in segmenters.items():
         entry = entries[role]
-        if unknown := set(given) - {"name", "size", "sha256"}:
-            raise OcularZooError(f"A segmenter takes name, size and sha256, not {min(unknown)!r}")
         if "sha256" in given and given["sha256"] != (entry.weights and entry.weights.sha256):
             raise WeightsError(
                 f"The classifier learnt from a {entry.name} with the SHA-256 {given['sha256']}, "

@@ -18,7 +18,7 @@ from ocularzoo.predict.model_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
 from ocularzoo.workflows.config_parts import parts, steps_of
-from ocularzoo.workflows.eye_configs import is_two_eye
+from ocularzoo.workflows.eye_configs import reads_two_eyes
 from ocularzoo.zoo.cards import model_card
 from ocularzoo.zoo.entry import (
     METAFILE,
@@ -121,7 +121,7 @@ def _read_record(work_dir: Path) -> dict[str, Any]:
 
 
 def _task_settings(config: dict[str, Any], classes: list[str]) -> dict[str, Any]:
-    if is_two_eye(config):
+    if reads_two_eyes(config):
         steps = [step["type"] for step in _test_pipeline(config)]
         if steps != ["LoadEyes", "PackEyes"]:
             raise OcularZooError(
@@ -156,12 +156,14 @@ def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[s
         "summary": f"Your model of {', '.join(record['classes'])}",
         "config": "config.json",
         "classes": record["classes"],
+        "split_digest": record.get("split_digest"),
         "training_data": [
             {"name": "Generated images" if synthetic else "Your own data"},
             *inherited,
         ],
         "method": (
-            "The validation data also chose the checkpoint, so these figures flatter it a little."
+            "The validation data also chose the checkpoint, and fitted any calibration, so these "
+            "figures flatter it a little."
             if values
             else "The run had no validation at this checkpoint, so the model is unmeasured."
         ),

@@ -10,9 +10,11 @@ from tqdm import tqdm
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
+from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.heatmap import draw_heatmap
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
+from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.predict.base import Scene
 from ocularzoo.predict.diagnosis import Diagnoser, Diagnosis, load_diagnoser
@@ -28,6 +30,7 @@ from ocularzoo.workflows.results import (
     open_results,
     output_stem,
     spelling,
+    stamp_of,
 )
 from ocularzoo.workflows.running import Tally, content_hash, default_workers, in_threads
 from ocularzoo.zoo.entry import Entry
@@ -52,7 +55,7 @@ def diagnose_files(
     """
     for name in gradcam:
         entry.check_class(name)
-    patients = group_by_patient(collect_inputs(inputs))
+    patients = group_by_patient(collect_inputs(inputs, IDENTITY_HEADINGS))
     model = load_diagnoser(entry, device=device, callers=min(default_workers(), len(patients)))
     tally = Tally()
     rows = diagnose_patients(model, patients, out, tta=tta, gradcam=gradcam, progress=progress)
@@ -87,6 +90,10 @@ def _journal_key(patient: PatientPhotos) -> Path:
     return Path("/", patient.key)  # a table's patients belong to no folder
 
 
+def _places(patient: PatientPhotos) -> list[str]:
+    return [str(location(path)) for path in patient.paths]
+
+
 @dataclass(frozen=True)
 class _Eye:
     path: Path
@@ -104,10 +111,13 @@ class _Job:
 
     def run(self, patient: PatientPhotos) -> Row:
         key = _journal_key(patient)
+        self.results.follow_move(key, *_places(patient))
         try:
             if len(patient.paths) > 2:
                 raise patient.ambiguity()
             contents = [_naming(path, content_hash) for path in patient.paths]
+            content = stamp_of(sorted(contents))
+            self.results.follow_move(key, content)
             stem = output_stem(key, patient.stated, patient.label, contents, *self.settings)
             finished = self.results.finished_row(key, stem) or {}
             if finished and set(self.gradcam) <= set(finished["_gradcam"]):
@@ -115,16 +125,16 @@ class _Job:
             eyes, doubts = _place(patient, [self._read(path) for path in patient.paths])
         except InputError as error:
             return self.results.record(key, self._row(patient, "failed", [str(error)]))
-        diagnosis = self.model.diagnose([eye and eye.reading for eye in eyes], self.tta)
+        diagnosis = self.model.diagnose([eye.reading if eye else None for eye in eyes], self.tta)
         doubts += diagnosis.doubts
         row = self._row(patient, "flagged" if doubts else "ok", doubts) | as_cells(diagnosis.values)
         present = {side: eye for side, eye in zip(EYES.values(), eyes, strict=True) if eye}
         row |= {f"{side}_file": spelling(eye.path) for side, eye in present.items()}
         row["_gradcam"] = list(dict.fromkeys([*finished.get("_gradcam", ()), *self.gradcam]))
-        files = {}
-        for column, content in self._pictures(diagnosis, present, row["_gradcam"]):
+        row["_content"], files = content, {}
+        for column, picture in self._pictures(diagnosis, present, row["_gradcam"]):
             row[column] = f"{OVERLAYS}/{stem}_{column}.jpg"
-            files[row[column]] = content
+            files[row[column]] = picture
         self.results.save(files)
         return self.results.record(key, row, stem, files)
 
@@ -135,7 +145,10 @@ class _Job:
     def _row(self, patient: PatientPhotos, status: str, doubts: Sequence[str]) -> Row:
         row: Row = {"patient": patient.label, "status": status, "reason": "; ".join(doubts)}
         row |= dict.fromkeys([*self.model.entry.probability_columns, "left_file", "right_file"])
-        return row | {"model": self.model.entry.name + " --tta" * self.tta}
+        return row | {
+            "model": self.model.entry.name + " --tta" * self.tta,
+            "_photos": _places(patient),
+        }
 
     def _pictures(
         self, diagnosis: Diagnosis, eyes: dict[str, _Eye], classes: Sequence[str]

@@ -84,16 +84,23 @@ class ResultsFolder:
         self._written: set[str] = set()
         self._next_refresh = time.monotonic() + _REFRESH_SECONDS
         others = (name for name in self._journal.inputs() if name not in self._position)
-        self._vanished: dict[str | None, list[str]] = {}
-        for record in self._journal.read(name for name in others if not os.path.lexists(name)):
-            self._vanished.setdefault(record["row"].get("_content"), []).append(record["input"])
+        self._heirless: dict[str | None, list[str]] = {}
+        for record in self._journal.read(others):
+            photos = record["row"].get("_photos", [])
+            is_gone = not any(map(os.path.lexists, photos or [record["input"]]))
+            for mark in [record["row"].get("_content")] if is_gone else photos:
+                self._heirless.setdefault(mark, []).append(record["input"])
 
-    def follow_move(self, path: Path, content: str) -> None:
-        """A new input takes over the row of one that is gone and had the same note `_content`."""
+    def follow_move(self, path: Path, *marks: str) -> None:
+        """A new input takes over the row of an earlier one that is not in this run.
+
+        That one is gone and had a mark as its note `_content`, or has one among its `_photos`.
+        """
         name = str(location(path))
-        if content in self._vanished and self._journal.latest(name) is None:
-            with suppress(IndexError):  # other copies took them all
-                self._journal.rename(self._vanished[content].pop(0), name)
+        for mark in marks:
+            if mark in self._heirless and self._journal.latest(name) is None:
+                with suppress(IndexError):  # other copies took them all
+                    self._journal.rename(self._heirless[mark].pop(0), name)
 
     def latest_row(self, path: Path) -> Row:
         record = self._journal.latest(str(location(path)))

@@ -21,7 +21,7 @@ from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.model_config import read_model_config
 from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
 from ocularzoo.workflows.config_parts import LOADERS, parts, steps_of
-from ocularzoo.workflows.eye_configs import is_two_eye, prepare_eyes
+from ocularzoo.workflows.eye_configs import prepare_testing, prepare_training, reads_two_eyes
 from ocularzoo.workflows.teaching import prepare_lessons
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, is_zoo_name
@@ -66,8 +66,8 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> R
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
     prepare_lessons(config)
-    if is_two_eye(config):
-        prepare_eyes(config, LOADERS[:2])
+    if reads_two_eyes(config):
+        prepare_training(config)
     stages = stream_stages(config)
     _train_streams(config, [stage for stage in stages if not stage.done])
     runner = _build_runner(config)
@@ -107,8 +107,10 @@ def evaluate(
     """Score a checkpoint file or zoo model on the test data, and write `metrics.json`."""
     config.load_from = checkpoint
     config.resume = False
-    if is_two_eye(config):
-        prepare_eyes(config, LOADERS[2:])
+    if reads_two_eyes(config):
+        if tta or show_dir:
+            raise OcularZooError("--tta and --show-dir are for testing segmenters")
+        prepare_testing(config, checkpoint)
     if tta:
         config.merge_from_dict({"model.test_cfg.tta": True})
     if show_dir is not None:
@@ -169,12 +171,10 @@ def _find_config(name: str) -> Path:
 
 def _adopt_model(config: Config, entry: Entry) -> None:
     """Weights under another preprocessing would load, and score far too low."""
-    if entry.is_two_eye != is_two_eye(config):
+    if entry.is_two_eye != reads_two_eyes(config):
         raise OcularZooError(f"The config has no data for the task of {entry.name}, {entry.task}")
     config.model = read_model_config(entry)
     if entry.is_two_eye:
-        config.preprocessing, config.segmenters = entry.preprocessing, entry.segmenters
-        config.classes = entry.classes
         return
     steps = steps_of(config.get("test_dataloader"), "PreparePhoto")
     if not steps:

@@ -61,7 +61,8 @@ class Entry:
     `builds_on` names a model that runs first: to place the window of a `disc_window`, or to draw
     the mask that this one sorts into classes. `windows` holds the `crop_size` and `stride` of a
     model that slides. `backbones` are the sources of public networks that its weights only adapt.
-    `segmenters` pins, by role, the `name`, `size` and `sha256` of a classifier's segmenters.
+    `segmenters` pins, by role, the `name`, `size` and `sha256` of a classifier's segmenters,
+    and `split_digest` how its patients were split.
     """
 
     name: str
@@ -78,6 +79,7 @@ class Entry:
     builds_on: str | None = None
     backbones: list[str] = field(default_factory=list)
     segmenters: dict[str, dict[str, Any]] | None = None
+    split_digest: str | None = None
     weights: Weights | None = None
     training_data: list[DataSource] = field(default_factory=list)
     method: str = ""

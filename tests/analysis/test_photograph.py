@@ -91,14 +91,16 @@ def test_size_and_border_do_not_matter(examine):
 def test_a_fovea_out_of_frame_is_absent_and_the_side_is_still_read(examiner):
     rgb = skimage.data.retina()[300:990, :600].copy()
     rgb[np.hypot(*np.mgrid[-345:345, -255:345]) > 335] = 0
-    found = examiner.models["landmarks"].predict(rgb)
+    found = examiner.anatomist.models["landmarks"].predict(rgb)
     assert math.dist((found.disc.x, found.disc.y), (218, 345)) < 25
     assert (found.fovea, found.laterality) == (None, "L")
 
 
 def test_a_crop_of_the_disc_gives_the_disc_of_the_whole(examiner):
     rgb, window = skimage.data.retina(), np.s_[470:820, 45:395]
-    whole, crop = (examiner.models["disc-cup"].predict(view) for view in (rgb, rgb[window]))
+    whole, crop = (
+        examiner.anatomist.models["disc-cup"].predict(view) for view in (rgb, rgb[window])
+    )
     assert dice(whole.masks["disc"][window], crop.masks["disc"]) > 0.95
     assert crop.values["cdr_vertical"] == pytest.approx(whole.values["cdr_vertical"], abs=0.04)
 

@@ -16,6 +16,7 @@ from ocularzoo.errors import WeightsError
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.synthetic import draw_fundus, with_findings
 from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
+from ocularzoo.predict.network import build_model
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.storage import home
 from ocularzoo.workflows.training import load_config, train
@@ -127,19 +128,33 @@ def test_a_second_eye_replaces_the_row_and_a_repeat_computes_nothing(
     before = journal.read_bytes()
     predict(photos)
     assert journal.read_bytes() == before
+    photos = photos.rename(tmp_path / "moved")
+    assert list(predict(photos)) == ["1"]
+    (photos / "list.csv").write_text("id,left,right\nAnna,1_left.png,1_right.png")
+    assert list(predict(photos / "list.csv")) == ["Anna"]
+    before = journal.read_bytes()
     status, output = cli("predict", "landmarks", photos, "--out", tmp_path / "out")
     assert (status, journal.read_bytes()) == (2, before)
     assert "another kind" in output
 
 
-def test_gradcam_points_at_the_finding(predict, cli, tmp_path):
-    healthy = draw_fundus(1000)[0]
-    spotted = healthy.copy()
-    spotted[:110, :110] = with_findings(healthy, ["exudates"], 4)[:110, :110]
+def test_gradcam_weighs_the_last_maps_by_the_gradient_of_an_eyes_logit(predict, cli, tmp_path):
+    spotted = with_findings(draw_fundus(1000)[0], ["exudates"], 4)
     model = ocularzoo.load("drawn")
-    heat = model.gradcam(model.predict(right=spotted), "exudates")
+    result = model.predict(right=spotted)
+    heat = model.gradcam(result, "exudates")
+    network, maps = build_model(model.entry), []
+    network.backbone.register_forward_hook(lambda _, __, levels: maps.append(levels[-1]))
+    logit = network.logits(*map(torch.from_numpy, model.inputs(result.eyes)))[0, 1, 2]
+    plain, mirrored = (
+        (gradient.mean((2, 3), keepdim=True) * last).sum(1, keepdim=True).detach()
+        for gradient, last in zip(torch.autograd.grad(logit, maps), maps, strict=True)
+    )
+    expected = torch.nn.functional.interpolate(
+        (plain + mirrored.flip(3)).relu(), 128, mode="bilinear"
+    )
     assert list(heat) == ["right"]
-    assert max(np.unravel_index(heat["right"].argmax(), (128, 128))) < 64
+    np.testing.assert_allclose(heat["right"], expected[0, 0] / expected.max(), atol=1e-4)
     photo = save(tmp_path / "1_right.png", spotted)
     predict(photo)
     row = predict(photo, "--gradcam", "exudates")["1"]
@@ -203,8 +218,40 @@ def test_a_resumed_run_equals_an_unbroken_one_and_stops_as_early(tmp_path):
         again = short(tmp_path / name / "again", **overrides)
         assert train(again, resume=str(tmp_path / name / "epoch_2.pth")).epoch == last
         first, second = (weights(tmp_path / name / f"{d}epoch_{last}.pth") for d in ("", "again/"))
-        for key in first.keys() - {"calibration.slope", "calibration.offset"}:
-            assert torch.equal(first[key], second[key]), key
+        torch.testing.assert_close(first, second, atol=0, rtol=0)
+        assert first["calibration.offset"].any()  # fitted, though it need not be the best
+
+
+def test_a_model_is_not_tested_or_resumed_under_another_split(drawn_run, cli, tmp_path):
+    (best,) = drawn_run.glob("best_*.pth")
+    latest = drawn_run / "epoch_16.pth"
+    shared = ["--work-dir", tmp_path, "--cfg-options"]
+    for command in (
+        ("test", QUICKSTART, "drawn"),
+        ("test", QUICKSTART, best),
+        ("train", QUICKSTART, "--resume", latest),
+    ):
+        for change in ("splitting.fold=1", "patients.count=80"):
+            status, output = cli(*command, *shared, change)
+            assert (status, "trained under another split" in output) == (2, True), output
+    unseen = ["patients.count=4", "test_dataloader.dataset.split=all", "preprocessing.size=64"]
+    assert cli("test", QUICKSTART, best, *shared, *unseen)[0] == 0
+    assert len(read_results(tmp_path, "predictions.csv")) == 4
+    assert "size=128" in (tmp_path / "quickstart.py").read_text()  # the checkpoint's own
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("splitting.flod=1", "flod"),
+        ("patients.table=x", "table"),
+        ("preprocessing.size=100", "multiple of 32"),
+        ("segmenters.landmarks=mine", "segmenters.landmarks.name=NAME"),
+    ],
+)
+def test_a_slip_in_the_settings_is_named(cli, tmp_path, option, cause):
+    status, output = cli("train", QUICKSTART, "--work-dir", tmp_path, "--cfg-options", option)
+    assert (status, cause in output) == (2, True), output
 
 
 def test_cached_features_train_the_same_weights(tmp_path):

@@ -32,7 +32,7 @@ def summary(dataset):
     [
         ("normal fundus", "N"),
         ("lens dust，normal fundus", "N"),
-        ("low image quality", "N"),
+        ("Low image quality.", "N"),
         (" Moderate non proliferative retinopathy，laser spot", "DO"),
         ("hypertensive retinopathy,suspected diabetic retinopathy", "DH"),
         ("dry age-related macular degeneration, glaucoma,cataract", "ACG"),
@@ -100,10 +100,10 @@ def own_table(tmp_path):
 
 def test_a_users_table_gives_labels_by_eye_or_by_patient(own_table):
     named = own_table('file,label\na_right.png,"Scar; drusen"\na_left.png,normal\nb_OD.png,Normal')
-    assert named[0] == ["Scar", "drusen", "normal"]
+    assert named[0] == ["drusen", "normal", "Scar"]
     assert named[1] == {
-        "a": (["a_left.png", "a_right.png"], [[0, 0, 1], [1, 1, 0], [1, 1, 0]]),
-        "b": ([None, "b_OD.png"], [[-1, -1, -1], [0, 0, 1], [0, 0, 1]]),
+        "a": (["a_left.png", "a_right.png"], [[0, 1, 0], [1, 0, 1], [1, 0, 1]]),
+        "b": ([None, "b_OD.png"], [[-1, -1, -1], [0, 1, 0], [0, 1, 0]]),
     }
     flags = "Patient ID;Eye;File;scar\n7;OD;x.png;yes\n7;OS;y.png;0"
     assert own_table(flags, classes=["scar"])[1] == {"7": (["y.png", "x.png"], [[0], [1], [1]])}
@@ -114,6 +114,7 @@ def test_a_users_table_gives_labels_by_eye_or_by_patient(own_table):
 @pytest.mark.parametrize(
     ("text", "classes", "cause"),
     [
+        ("file,id,label\nx.png,7,scar\ny.png,7,scar", [], "Add a column headed `patient`"),
         ("file,label\nx.png,", [], "x.png: the label is empty"),
         ("file,label\nz.png,scar", [], "z.png, which does not exist"),
         ("file,label\nx.png,scar\nx.png,normal", [], "x.png twice"),
@@ -126,6 +127,17 @@ def test_a_users_table_gives_labels_by_eye_or_by_patient(own_table):
 def test_a_bad_table_is_refused_with_its_cause(own_table, text, classes, cause):
     with pytest.raises(InputError, match=cause):
         own_table(text, classes=classes)
+
+
+def test_a_persons_visits_stay_in_one_part(tmp_path):
+    rows = ["file,patient,visit,eye,label"]
+    for number in range(60):
+        save(tmp_path / f"{number}.png", np.full((16, 16), number, np.uint8))
+        rows.append(f"{number}.png,P{number // 3},{number % 3},L,scar")
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    for split in ("train", "test"):
+        visits = list(summary(datasets.PatientTableDataset(tmp_path, split=split)))
+        assert len(visits) == 3 * len({name.split()[0] for name in visits}) > 0
 
 
 @pytest.fixture

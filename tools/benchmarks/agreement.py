@@ -55,7 +55,7 @@ def main() -> None:
         for rgb, labels in labelled_photos(dataset):
             experts = {name: labels[..., index] == 1 for index, name in enumerate(classes)}
             if "disc" in classes:
-                ours = examiner.models["disc-cup"].predict(rgb).masks
+                ours = examiner.anatomist.models["disc-cup"].predict(rgb).masks
             else:
                 ours = examiner.examine(Photo(rgb), {})[1] | {"fov": find_field_of_view(rgb).mask()}
                 # A vessel of unknown kind is still a vessel.

@@ -23,6 +23,7 @@ class EpochClock(Hook):
 
     def __init__(self) -> None:
         self.seconds: list[float] = []
+        self.cache: object = None
 
     def before_train_epoch(self, runner: Runner) -> None:
         backbone = runner.model.backbone

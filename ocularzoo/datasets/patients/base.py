@@ -1,9 +1,11 @@
 """What every dataset of patients shares."""
 
+import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from mmengine.dataset import BaseDataset
@@ -11,7 +13,7 @@ from mmengine.dataset import BaseDataset
 from ocularzoo.datasets.patients.splitting import SPLITS, split_patients
 from ocularzoo.datasets.transforms.eyes import LoadEyes
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging.eye_record import content_hash
+from ocularzoo.imaging.eye_record import photo_hash
 
 UNKNOWN = -1
 _NORMAL_NAMES = ("n", "normal", "healthy")
@@ -25,6 +27,7 @@ class LabelledPatient:
     photos: Sequence[Path | None]
     eyes: Sequence[set[str] | None]
     diagnosis: set[str]
+    person: str | None = None  # shared by the visits or IDs of one person
 
 
 def normal_class(classes: Sequence[str]) -> int | None:
@@ -43,15 +46,12 @@ def either_eye(eyes: Sequence[set[str] | None]) -> set[str]:
 
 
 class PatientDataset(BaseDataset):
-    """One sample per patient.
+    """One sample per patient. `split_digest`, in its metainfo, changes if any photograph moves.
 
     Args:
         split: `train`, `val`, `test` or `all`.
         splitting: `folds`, `fold`, `val_every` and `seed`, the same for the three parts.
     """
-
-    # From a patient's second name to their first.
-    ALIASES: ClassVar[Mapping[str, str]] = {}
 
     def __init__(
         self, split: str, splitting: Mapping[str, int] | None = None, **options: Any
@@ -59,7 +59,8 @@ class PatientDataset(BaseDataset):
         if split not in (*SPLITS, "all"):
             raise OcularZooError(f"split is {split!r}; choose one of {', '.join(SPLITS)} or all")
         self.split, self.splitting = split, dict(splitting or {})
-        super().__init__(**options)
+        # Checkpoints hold the metainfo, and mmengine's own dicts would need pickle.
+        super().__init__(metainfo=json.loads(json.dumps(options.pop("metainfo", {}))), **options)
 
     def read_patients(self) -> list[LabelledPatient]:
         """Every patient who has a photograph. It may set the classes in `_metainfo`."""
@@ -68,21 +69,22 @@ class PatientDataset(BaseDataset):
     def load_data_list(self) -> list[dict[str, Any]]:
         # Sorted, so that the order of a table's rows does not move anyone to another part.
         patients = sorted(self.read_patients(), key=lambda patient: patient.name)
+        if not patients:
+            raise InputError(f"The table in {self.data_root} lists no patients")
         classes = self._metainfo["classes"]
 
         def encoded(names: set[str] | None) -> list[int]:
             return [UNKNOWN if names is None else name in names for name in classes]
 
         labels = np.array([list(map(encoded, (*p.eyes, p.diagnosis))) for p in patients], np.int8)
-        chosen = np.arange(len(patients))
+        chosen, self._metainfo["split_digest"] = np.arange(len(patients)), None
         if self.split != "all":
-            marks = [
-                [self.ALIASES.get(p.name, p.name), *map(content_hash, filter(None, p.photos))]
-                for p in patients
-            ]
-            chosen = chosen[
-                split_patients(labels[:, 2] == 1, marks, **self.splitting) == self.split
-            ]
+            hashes = [[photo_hash(photo) for photo in p.photos if photo] for p in patients]
+            marks = [[p.person or p.name, *own] for p, own in zip(patients, hashes, strict=True)]
+            parts = split_patients(labels[:, 2] == 1, marks, **self.splitting)
+            placed = sorted(zip(hashes, parts.tolist(), strict=True))
+            self._metainfo["split_digest"] = hashlib.sha256(repr(placed).encode()).hexdigest()
+            chosen = chosen[parts == self.split]
         if not len(chosen):
             raise InputError(f"{len(patients)} patient(s) are too few: {self.split} gets none")
         return [

@@ -12,7 +12,7 @@ from mmpretrain.registry import DATASETS
 
 from ocularzoo.datasets.patients.base import LabelledPatient, PatientDataset, either_eye
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.tables import as_flag, read_rows
+from ocularzoo.imaging.tables import as_flag, listed_phrases, read_rows
 
 CLASSES = ("N", "D", "G", "C", "A", "H", "M", "O")
 # The on-site test's table is in Chinese.
@@ -57,11 +57,12 @@ _SAME_PERSON = (
     "31=105 54=831 168=836 271=282 321=1043 615=775 648=1142 719=821 1109=1166 1309=3078 "
     "2365=3047 4105=4484 4296=4419 4317=4398 4472=4553"
 )
+_ALIASES = dict(pair.split("=") for pair in _SAME_PERSON.split())
 
 
 def eye_classes(keywords: str) -> set[str] | None:
     """The classes that one eye's diagnostic keywords name; None if there are no keywords."""
-    phrases = {" ".join(part.lower().split()) for part in re.split("[,\uff0c]", keywords)} - {""}
+    phrases = listed_phrases(keywords.lower())
     found = {
         next((name for name, pattern in _DISEASES.items() if re.search(pattern, phrase)), "O")
         for phrase in phrases - _NO_DISEASE
@@ -77,7 +78,6 @@ class ODIRDataset(PatientDataset):
     """
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": CLASSES}
-    ALIASES = dict(pair.split("=") for pair in _SAME_PERSON.split())
 
     def __init__(
         self,
@@ -123,7 +123,8 @@ class ODIRDataset(PatientDataset):
         if not cells["id"] or not diagnosis:
             raise InputError(f"{place} lacks its ID or its diagnosis")
         photos = [self.images / cells[side] if cells[side] in files else None for side in sides]
-        return LabelledPatient(cells["id"].removesuffix(".0"), photos, eyes, diagnosis)
+        name = cells["id"].removesuffix(".0")
+        return LabelledPatient(name, photos, eyes, diagnosis, _ALIASES.get(name))
 
 
 def _find(root: Path, patterns: Sequence[str]) -> Path:

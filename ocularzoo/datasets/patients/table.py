@@ -1,7 +1,7 @@
 """The user's own patients, from one table."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ from mmpretrain.registry import DATASETS
 
 from ocularzoo.datasets.patients.base import LabelledPatient, PatientDataset, either_eye
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.eye_pairs import group_by_patient
-from ocularzoo.imaging.photo_tables import read_photo_table
-from ocularzoo.imaging.tables import as_flag
+from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
+from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_table
+from ocularzoo.imaging.tables import as_flag, listed_phrases
 from ocularzoo.zoo.entry import check_classes
 
 _LABEL_HEADINGS = ("label", "labels", "diagnosis", "diagnoses", "class", "classes")
-_SEPARATORS = re.compile("[,;|\uff0c\uff1b]")
+_PERSON_HEADINGS = {**IDENTITY_HEADINGS, "visit": ("visit", "visit id", "visit no", "visit date")}
+_VISIT_ADVICE = "give each its `eye`, and tell repeat visits apart with a column headed `visit`"
 
 
 @DATASETS.register_module()
@@ -35,33 +36,51 @@ class PatientTableDataset(PatientDataset):
         super().__init__(data_root=data_root, **options)
 
     def read_patients(self) -> list[LabelledPatient]:
+        columns: dict[str, Sequence[str]]
         columns = {f"is {name}": (name,) for name in self.classes} or {"label": _LABEL_HEADINGS}
         rows: dict[Path, dict[str, str]] = {}
-        for path, cells in read_photo_table(self.table, columns, required=columns):
+        for path, cells in read_photo_table(self.table, {**columns, **_PERSON_HEADINGS}, columns):
             if not path.is_file():
                 raise InputError(f"{self.table} names {path}, which does not exist")
             if rows.setdefault(path, cells) != cells:
                 raise InputError(f"{self.table} lists {path} twice, and differently")
         spellings: dict[str, str] = {}
         labels = {path: self._labels(path, cells, spellings) for path, cells in rows.items()}
-        classes = self._metainfo["classes"] = self.classes or sorted(spellings.values())
+        classes = self._metainfo["classes"] = self.classes or [
+            spellings[key] for key in sorted(spellings)
+        ]
         try:
             check_classes(classes)
         except ValueError as error:
             raise InputError(f"{self.table} has the labels {classes}, but {error}") from error
         patients = []
-        for group in group_by_patient(rows):
-            photos = group.stated_pair()
+        for visit, group in self._visits(rows):
+            photos = group.stated_pair(_VISIT_ADVICE)
             eyes = [labels[photo] if photo else None for photo in photos]
             per_eye = [None, None] if "pair" in rows[group.paths[0]] else eyes
-            patients.append(LabelledPatient(group.label, photos, per_eye, either_eye(eyes)))
+            name = f"{group.label} {visit}".strip()
+            patients.append(LabelledPatient(name, photos, per_eye, either_eye(eyes), group.key))
         return patients
+
+    def _visits(
+        self, rows: Mapping[Path, Mapping[str, str]]
+    ) -> Iterator[tuple[str, PatientPhotos]]:
+        people = group_by_patient(rows)
+        if len(people) == len(rows) and not any("patient" in cells for cells in rows.values()):
+            raise InputError(
+                f"{self.table} does not say whose eyes these are, so one person's could end up in "
+                "both training and test. Add a column headed `patient`."
+            )
+        for person in people:
+            visits = {path: rows[path].get("visit", "") for path in person.paths}
+            for visit in dict.fromkeys(visits.values()):
+                stated = {p: sides for p, sides in person.stated.items() if visits[p] == visit}
+                yield visit, replace(person, stated=stated)
 
     def _labels(self, path: Path, cells: Mapping[str, str], spellings: dict[str, str]) -> set[str]:
         place = f"{self.table}, for {path.name}"
         if self.classes:
             return {n for n in self.classes if as_flag(cells.get(f"is {n}", ""), f"{place}, {n}")}
-        names = {" ".join(name.split()) for name in _SEPARATORS.split(cells.get("label", ""))}
-        if not (names := names - {""}):
+        if not (names := listed_phrases(cells.get("label", ""))):
             raise InputError(f"{place}: the label is empty; write `normal` for a healthy eye")
         return {spellings.setdefault(name.casefold(), name) for name in sorted(names)}

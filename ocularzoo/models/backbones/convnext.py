@@ -1,7 +1,6 @@
 """timm's ConvNeXt as the backbone of BiNeXt."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import torch
 from mmengine.model import BaseModule

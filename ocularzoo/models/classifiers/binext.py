@@ -102,7 +102,7 @@ class BiNeXt(TwoEyeClassifier):
         """Bx2xF. The adapters are linear, so it is exact to pool before them."""
         adapted = [adapt(level) for adapt, level in zip(self.adapters, levels, strict=True)]
         image = torch.cat(adapted, -1).flatten(2, 3)
-        structure = self.structure and self.structure(self._patches(layers, image.dtype))
+        structure = self.structure(self._patches(layers, image.dtype)) if self.structure else None
         features = torch.stack(
             [
                 self.fusions[-side](

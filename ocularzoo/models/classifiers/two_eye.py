@@ -118,7 +118,8 @@ class TwoEyeClassifier(BaseClassifier):
         if self.has_eye_heads:
             by_eye = weighted_bce(logits[:, _EYES], labels[:, _EYES], eye_weight)
             losses["loss_eyes"] = (by_eye * present).sum(1)
-            penalty = bilateral_penalty(*logits[:, :3].sigmoid().unbind(1), self.normal_class)
+            left, right, patient = logits[:, :3].sigmoid().unbind(1)
+            penalty = bilateral_penalty(left, right, patient, self.normal_class)
             losses["loss_penalty"] = self.penalty_weight * penalty * is_pair
         if self.one_eye_weight:
             alone = weighted_bce(logits[:, _ALONE], labels[:, [2, 2]], patient_weight)

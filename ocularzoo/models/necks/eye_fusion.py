@@ -12,7 +12,7 @@ class SqueezeExcite(nn.Sequential):
             nn.Linear(width, hidden), nn.ReLU(), nn.Linear(hidden, width), nn.Sigmoid()
         )
 
-    def forward(self, tokens: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, tokens: Tensor) -> Tensor:
         pooled = tokens.mean(1)
         return pooled * super().forward(pooled)
 

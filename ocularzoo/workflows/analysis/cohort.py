@@ -96,6 +96,6 @@ def write_summaries(
     with atomic_path(results.folder / DICTIONARY) as partial:
         write_csv(partial, list(meanings[0]), meanings)
     digest = Digest(analysed())
-    methods = methods_text(settings, digest.counts, diagnoser and diagnoser.entry)
+    methods = methods_text(settings, digest.counts, diagnoser.entry if diagnoser else None)
     write_atomically(results.folder / METHODS, methods + "\n")
     write_atomically(results.folder / REPORT, render_report(digest, results.folder, methods))

@@ -63,8 +63,11 @@ class Examiner:
             photo.rgb, vessels.canvas_probabilities["vessel"], vessels.placement
         )
         row = as_cells(
-            {"quality": quality.score, "laterality": anatomy.side or ""}
-            | {name: values[name] for name in PIXEL_COLUMNS}
+            {
+                "quality": quality.score,
+                "laterality": anatomy.side or "",
+                **{name: values[name] for name in PIXEL_COLUMNS},
+            }
         )
         doubts = {role: result.doubts for role, result in anatomy.found.items()}
         if "disc" in corrected:
