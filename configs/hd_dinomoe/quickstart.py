@@ -1,4 +1,4 @@
-# All three stages on small drawn eyes: no download, and about two minutes on two cores.
+# All three stages on small drawn eyes, with no download.
 _base_ = ["hd-dinomoe_vit-nano_drawn-256.py"]
 
 steps = [dict(s, size=128) if s["type"] == "PreparePhoto" else s for s in _base_.steps]

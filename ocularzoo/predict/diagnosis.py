@@ -1,6 +1,7 @@
 """Probabilities for each eye and for the patient, from a two-eye classifier."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -59,10 +60,14 @@ class Diagnoser:
         """
         if left is None and right is None:
             raise InputError(f"{self.entry.name} needs a photograph of at least one eye")
-        eyes = [None if eye is None else self.read(Scene(pixels_of(eye))) for eye in (left, right)]
+        with ThreadPoolExecutor(2) as pool:  # one eye is measured while the other is segmented
+            eyes = list(pool.map(self.read_photo, (left, right)))
         return self.diagnose(eyes, tta)
 
     __call__ = predict
+
+    def read_photo(self, photo: PhotoLike | None) -> EyeReading | None:
+        return None if photo is None else self.read(Scene(pixels_of(photo)))
 
     def diagnose(self, eyes: Eyes, tta: bool = False) -> Diagnosis:
         """From the left and the right eye, as `read` gives them."""
