@@ -1,6 +1,7 @@
 import gc
 import os
 import sys
+import uuid
 from pathlib import Path
 
 import pytest
@@ -88,3 +89,13 @@ def quickstart_run(tmp_path_factory, _environment):
     work_dir = tmp_path_factory.mktemp("quickstart")
     run(sys.executable, ROOT / "tools/train.py", QUICKSTART, "--work-dir", work_dir)
     return work_dir
+
+
+@pytest.fixture(autouse=True)
+def _scope_of_most_tests():
+    """A runner leaves its toolbox as the default scope of the whole process."""
+    yield
+    if mmengine := sys.modules.get("mmengine"):
+        scope = mmengine.DefaultScope.get_current_instance()
+        if scope and scope.scope_name != "mmseg":
+            mmengine.DefaultScope.get_instance(f"after-{uuid.uuid4()}", scope_name="mmseg")

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mmengine import Config
+from mmengine import Config, DefaultScope
 from mmpretrain.registry import DATASETS
 
 from ocularzoo.datasets.patients.base import normal_class
@@ -81,7 +81,8 @@ def _prepare(config: Config, used: Sequence[str], trained: Mapping[str, Any]) ->
 
 def _build(dataset: Mapping[str, Any]) -> Any:
     try:
-        return DATASETS.build({**dataset, "pipeline": []})
+        with DefaultScope.overwrite_default_scope("mmpretrain"):  # not that of an earlier run
+            return DATASETS.build({**dataset, "pipeline": []})
     except TypeError as error:
         if "keyword argument" not in str(error):
             raise

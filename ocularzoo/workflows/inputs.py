@@ -50,7 +50,9 @@ def _expand(
         if missing := [name for name in columns if not any(name in cells for _, cells in rows)]:
             # A heading that was not recognised must not pass unnoticed.
             logging.getLogger("ocularzoo").warning(
-                "%s has no filled column headed %s; going on without.", source, " or ".join(missing)
+                "%s has no column headed %s, or it is empty; going on without.",
+                source,
+                " or ".join(missing),
             )
         yield from rows
     else:

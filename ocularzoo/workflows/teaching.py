@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from mmengine import Config
+from mmengine import Config, DefaultScope
 from mmseg.registry import DATASETS
 from tqdm import tqdm
 
@@ -27,8 +27,10 @@ def prepare_lessons(config: Config) -> None:
             teacher = find_entry(step["teacher"])
             folder = Path(config.work_dir, "teacher", fingerprint(teacher)[:16])
             folder.mkdir(parents=True, exist_ok=True)
+            with DefaultScope.overwrite_default_scope("mmseg"):  # not that of an earlier run
+                photos = DATASETS.build({**dataset, "pipeline": []})
             with FileLock(folder / ".lock"):  # one rank teaches, and the others wait
-                _teach(teacher, DATASETS.build({**dataset, "pipeline": []}), folder)
+                _teach(teacher, photos, folder)
             step["folder"] = str(folder)
 
 

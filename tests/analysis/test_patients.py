@@ -6,6 +6,7 @@ from ocularzoo.imaging.patients import identify_patients
 from ocularzoo.imaging.sides import stated_side
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS, pair_eyes
 from ocularzoo.workflows.analysis.rows import COLUMNS
+from ocularzoo.workflows.results import without_notes
 
 
 @pytest.mark.parametrize(
@@ -79,7 +80,7 @@ def eye(side, cdr, **cells):
 def test_the_glaucoma_rule(left, right, risk):
     (row,) = pair_eyes([eye("L", left), eye("R", right)])
     assert row.get("glaucoma_risk") == risk
-    assert set(row) <= set(PATIENT_COLUMNS)
+    assert set(without_notes(row)) <= set(PATIENT_COLUMNS)
 
 
 def test_of_two_photographs_of_one_eye_the_better_counts_and_the_row_says_so():

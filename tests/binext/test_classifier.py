@@ -30,7 +30,7 @@ def eyes():
 
 
 def test_the_defaults_are_the_papers():
-    model = MODELS.build({"type": "BiNeXt"})
+    model = MODELS.build({"type": "BiNeXt", "_scope_": "mmpretrain"})
     assert sum(p.numel() for p in model.adapters.parameters()) == 572_416
     assert model.backbone.out_channels == [96, 192, 384, 768]
     assert [head.weight.shape for head in model.eye_heads] == [(8, 1041)] * 2
@@ -199,6 +199,17 @@ def test_lora_stores_only_adapters_and_needs_the_same_base(tmp_path):
         )
     with pytest.raises(OcularZooError, match="not among"):
         TimmConvNeXt("hf-hub:someone/model")
+
+
+def test_recomputing_blocks_changes_no_gradient():
+    gradients = []
+    for with_cp in (False, True):
+        torch.manual_seed(0)
+        options = {"frozen_stages": 1, "lora_rank": 2, "drop_path_rate": 0.3, "with_cp": with_cp}
+        backbone = TimmConvNeXt(pretrained=False, architecture=CONVNEXT["architecture"], **options)
+        backbone.train()(torch.randn(4, 3, 64, 64))[-1].square().sum().backward()
+        gradients.append([parameter.grad for parameter in backbone.parameters()])
+    torch.testing.assert_close(*gradients)
 
 
 def test_a_stock_mmpretrain_backbone_fits(eyes):

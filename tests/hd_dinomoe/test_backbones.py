@@ -163,5 +163,5 @@ def test_wrong_weights_or_settings_say_why(tmp_path, options, message):
 
 @pytest.mark.parametrize("name", ["resnet18", "hf-hub:stranger/vit_small_patch16_224"])
 def test_only_timms_own_vits_are_built(name):
-    with pytest.raises(OcularZooError, match="not one of timm's plain ViTs"):
+    with pytest.raises(OcularZooError, match="is not among"):
         build({"type": "TimmViT", "model_name": name})

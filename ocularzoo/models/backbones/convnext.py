@@ -7,6 +7,7 @@ from mmengine.model import BaseModule
 from mmpretrain.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.feature_cache import FeatureCache
@@ -29,6 +30,7 @@ class TimmConvNeXt(BaseModule):
         frozen_stages: How many stages, from the first, are not trained.
         lora_rank: None trains and stores whole weights. Otherwise only adapters of this rank are,
             and `pretrained` is needed whenever the model is built.
+        with_cp: Recompute each block in the backward pass, to save memory.
         cache_gb: Disk space for the frozen stages' output while training. It is found again only
             for the same pixels, so it suits pipelines that do no more than flip and swap.
         cache_dir: Keeps that cache for other runs, where otherwise it ends with the run.
@@ -44,6 +46,7 @@ class TimmConvNeXt(BaseModule):
         frozen_stages: int = _STAGES,
         lora_rank: int | None = None,
         drop_path_rate: float = 0,
+        with_cp: bool = False,
         cache_gb: float = 0,
         cache_dir: str | None = None,
         architecture: Mapping[str, Sequence[int]] | None = None,
@@ -61,7 +64,7 @@ class TimmConvNeXt(BaseModule):
             drop_path_rate=drop_path_rate,
         ).to(memory_format=torch.channels_last)
         self.out_channels = [info["num_chs"] for info in self.net.feature_info]
-        self.frozen_stages, self.lora_rank = frozen_stages, lora_rank
+        self.frozen_stages, self.lora_rank, self.with_cp = frozen_stages, lora_rank, with_cp
         self.cache_gb, self.cache_dir = cache_gb, cache_dir
         self.source = hub_source(self.net) if pretrained is True else pretrained or None
         if lora_rank is not None and self.source:
@@ -107,7 +110,12 @@ class TimmConvNeXt(BaseModule):
             if index:
                 levels.append(_norm_as_pooled(F.avg_pool2d(features, 2 ** (_STAGES - index))))
             way_in, blocks, norm = self._stage(index)
-            features = blocks(way_in(features))
+            features = way_in(features)
+            for block in blocks.children():
+                if self.with_cp and features.requires_grad:
+                    features = checkpoint(block, features, use_reentrant=False)
+                else:
+                    features = block(features)
             if index < _STAGES - 1:
                 maps = [*levels, norm(features)]
             else:

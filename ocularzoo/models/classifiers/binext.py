@@ -60,7 +60,9 @@ class BiNeXt(TwoEyeClassifier):
             raise OcularZooError("symmetric needs eye_heads")
         self.has_eye_heads, self.uses_biomarkers = eye_heads, biomarkers
         self.symmetric, self.mirror_average = symmetric, mirror_average
-        self.backbone = MODELS.build(backbone or {"type": "TimmConvNeXt"})
+        self.backbone = MODELS.build(
+            {"type": "TimmConvNeXt", "_scope_": "mmpretrain", **(backbone or {})}
+        )
         levels = (in_channels or self.backbone.out_channels)[-len(adapter_channels) :]
         self.adapters = nn.ModuleList(map(nn.Linear, levels, adapter_channels))
         # A convolution whose stride is its size.
