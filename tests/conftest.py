@@ -78,6 +78,9 @@ def cli(capsys):
 
     def call(*arguments):
         capsys.readouterr()
+        if mmengine := sys.modules.get("mmengine"):
+            # Runs of one second share a logger, which would write to an earlier test's stream.
+            mmengine.MMLogger._instance_dict.clear()
         status = main([str(argument) for argument in arguments])
         return status, "".join(capsys.readouterr())
 

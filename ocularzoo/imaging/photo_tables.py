@@ -30,7 +30,7 @@ _Listed = tuple[Path, dict[str, str]]
 def read_photo_table(
     table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
 ) -> list[_Listed]:
-    """Each photograph, with its filled cells under any of `columns`.
+    """Each photograph, with its cells under any of `columns`.
 
     A photograph from a row of two also has the cells `patient`, `eye` and `pair`.
     """
@@ -40,7 +40,9 @@ def read_photo_table(
         if error.name != "file" or not _has_pairs(table):
             raise
         return list(_pairs(table, columns, required))
-    return [(_path(table, line, cells.pop("file")), _filled(cells)) for line, cells in rows.items()]
+    return [
+        (_path(table, line, cells.pop("file")), _blanked(cells)) for line, cells in rows.items()
+    ]
 
 
 def _has_pairs(table: Path) -> bool:
@@ -57,10 +59,10 @@ def _pairs(
     wanted = {name: headings for name, headings in columns.items() if name != "eye"}
     wanted["patient"] = (*IDENTITY_HEADINGS["patient"], "id")
     for line, row in read_rows(table, {**_SIDE_HEADINGS, **wanted}, required).items():
-        cells = _filled(row)
-        files = {side: cells.pop(side) for side in _SIDE_HEADINGS if side in cells} or {"L": ""}
+        cells = _blanked(row)
+        files = {side: cell for side in _SIDE_HEADINGS if (cell := cells.pop(side))} or {"L": ""}
         paths = {side: _path(table, line, cell) for side, cell in files.items()}
-        cells.setdefault("patient", str(next(iter(paths.values()))))
+        cells["patient"] = cells.get("patient") or str(next(iter(paths.values())))
         for side, path in paths.items():
             yield path, cells | {"eye": side, "pair": "yes"}
 
@@ -71,5 +73,5 @@ def _path(table: Path, line: int, cell: str) -> Path:
     return path if os.path.lexists(path) else table.parent / cell.replace("\\", "/")
 
 
-def _filled(cells: Mapping[str, str]) -> dict[str, str]:
-    return {name: cell for name, cell in cells.items() if cell.upper() not in _EMPTY}
+def _blanked(cells: Mapping[str, str]) -> dict[str, str]:
+    return {name: "" if cell.upper() in _EMPTY else cell for name, cell in cells.items()}

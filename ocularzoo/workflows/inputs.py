@@ -50,10 +50,11 @@ def _expand(
         if missing := [name for name in columns if not any(name in cells for _, cells in rows)]:
             # A heading that was not recognised must not pass unnoticed.
             logging.getLogger("ocularzoo").warning(
-                "%s has no column headed %s, or it is empty; going on without.",
+                "%s has no column headed %s; going on without.",
                 source,
                 " or ".join(missing),
             )
-        yield from rows
+        for path, cells in rows:
+            yield path, {name: cell for name, cell in cells.items() if cell}
     else:
         yield source, {}

@@ -66,7 +66,7 @@ class PatientTableDataset(PatientDataset):
         self, rows: Mapping[Path, Mapping[str, str]]
     ) -> Iterator[tuple[str, PatientPhotos]]:
         people = group_by_patient(rows)
-        if len(people) == len(rows) and not any("patient" in cells for cells in rows.values()):
+        if len(people) == len(rows) and not any(cells.get("patient") for cells in rows.values()):
             raise InputError(
                 f"{self.table} does not say whose eyes these are, so one person's could end up in "
                 "both training and test. Add a column headed `patient`."
