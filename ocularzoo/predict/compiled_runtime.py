@@ -42,10 +42,7 @@ class CompiledRuntime:
         self.output_names = [output.any_name for output in graph.outputs]
         graph.reshape({port: [1, *port.partial_shape[1:]] for port in graph.inputs})
         # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
-        # A classifier's backbone can afford it: it draws no edge, and pools its rounding away.
-        has_bfloat16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        precision = "bf16" if entry.is_two_eye and entry.backbones and has_bfloat16 else "f32"
-        options = {"INFERENCE_PRECISION_HINT": precision, "NUM_STREAMS": callers}
+        options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
         # Pinned threads would crowd onto the same cores when two commands run.
         compiled = core.compile_model(graph, "CPU", options | {"ENABLE_CPU_PINNING": False})
         self._idle_requests: queue.SimpleQueue = queue.SimpleQueue()  # type: ignore[type-arg]

@@ -32,6 +32,8 @@ class GradCam:
             heat = self._heat(layers, biomarkers, present, index)
             if self._model.mirror_average:
                 heat += self._heat(layers.flip(3), biomarkers, present, index).flip(3)
+        # The last norm shifts every place alike, often to below 0, which would leave nothing.
+        heat -= heat.mean((2, 3), keepdim=True)
         heat = F.interpolate(heat.relu(), layers.shape[2:4], mode="bilinear")[0]
         return (heat / heat.amax((1, 2), keepdim=True).clamp(min=1e-12)).numpy()
 

@@ -150,9 +150,8 @@ def test_gradcam_weighs_the_last_maps_by_the_gradient_of_an_eyes_logit(predict, 
         (gradient.mean((2, 3), keepdim=True) * last).sum(1, keepdim=True).detach()
         for gradient, last in zip(torch.autograd.grad(logit, maps), maps, strict=True)
     )
-    expected = torch.nn.functional.interpolate(
-        (plain + mirrored.flip(3)).relu(), 128, mode="bilinear"
-    )
+    both = plain + mirrored.flip(3)
+    expected = torch.nn.functional.interpolate((both - both.mean()).relu(), 128, mode="bilinear")
     assert list(heat) == ["right"]
     np.testing.assert_allclose(heat["right"], expected[0, 0] / expected.max(), atol=1e-4)
     photo = save(tmp_path / "1_right.png", spotted)
@@ -293,4 +292,6 @@ def test_the_shipped_model_sees_a_large_photograph_as_its_small_copy(tmp_path):
     large, small = (np.array([float(row[f"p_{name}"]) for name in "NDGCAHMO"]) for row in rows)
     assert [row["status"] for row in rows] == ["ok", "ok"]
     assert np.abs(large - small).max() < 0.1
+    model = ocularzoo.load("binext")
+    assert model.gradcam(model.predict(tmp_path / "large_left.jpg"), "G")["left"].max() == 1
     assert large[2:7].max() < 0.1  # the sample shows none of these five
