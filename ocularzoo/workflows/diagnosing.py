@@ -156,7 +156,8 @@ class _Job:
         for name in classes:
             for side, heat in self.model.gradcam(diagnosis, name).items():
                 scene, chance = eyes[side].scene, diagnosis.values[f"{side}_p_{name}"]
-                picture = draw_heatmap(scene.rgb, scene.fov, heat, f"{side} eye: p = {chance:.2f}")
+                faded = heat * chance  # of an absent class, the map shows only the rim
+                picture = draw_heatmap(scene.rgb, scene.fov, faded, f"{side} eye: p = {chance:.2f}")
                 yield f"{side}_gradcam_{name}", encode_jpeg(picture)
 
 
