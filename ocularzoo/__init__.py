@@ -59,14 +59,23 @@ def list_models() -> list[dict[str, str]]:
 def load(name: str, *, device: Device = "auto") -> Any:
     """A model that is ready to `predict`, on a GPU if there is one.
 
-    It is a `Predictor` of one photograph, or a `Diagnoser` of a left and a right eye.
+    It is a `Predictor` of one photograph, a `Diagnoser` of a left and a right eye, or an
+    `Answerer` of questions.
 
     Raises:
         OcularZooError: If the name is unknown or the weights cannot be had intact.
     """
-    from ocularzoo.predict.diagnosis import load_diagnoser
-    from ocularzoo.predict.loading import load_predictor
     from ocularzoo.zoo.index import find_entry
 
     entry = find_entry(name)
-    return (load_diagnoser if entry.is_two_eye else load_predictor)(entry, device=device)
+    if entry.is_two_eye:
+        from ocularzoo.predict.diagnosis import load_diagnoser
+
+        return load_diagnoser(entry, device=device)
+    if entry.answers_questions:
+        from ocularzoo.predict.answering import load_answerer
+
+        return load_answerer(entry, device=device)
+    from ocularzoo.predict.loading import load_predictor
+
+    return load_predictor(entry, device=device)

@@ -32,6 +32,14 @@ def installed_version(distribution: str) -> str | None:
         return None
 
 
+def require_extra(extra: str, *distributions: str) -> None:
+    if missing := [name for name in distributions if installed_version(name) is None]:
+        raise OcularZooError(
+            f"This needs {', '.join(missing)}. In OcularZoo's folder, run:\n"
+            f'  pip install ".[{extra}]"'
+        )
+
+
 def require_opencv() -> None:
     """mmcv pulls in the desktop build of OpenCV, which cannot load on a server without libGL."""
     try:
@@ -58,6 +66,18 @@ def require_openmmlab() -> None:
             f"  pip uninstall -y {clashing}\n"
             f"  pip install --force-reinstall --no-deps {' '.join(OPENMMLAB_DISTRIBUTIONS)}"
         )
+    _import_mmengine_without_deepspeed()
+
+
+def _import_mmengine_without_deepspeed() -> None:
+    """It would import DeepSpeed for every model, which takes seconds and probes for a compiler."""
+    if "deepspeed" not in sys.modules:
+        importlib.import_module("mmengine.optim")  # this imports transformers, which must find it
+        sys.modules["deepspeed"] = None  # type: ignore[assignment]
+        try:
+            importlib.import_module("mmengine.runner")
+        finally:
+            del sys.modules["deepspeed"]
 
 
 def _skip_broken_multimodal_models() -> None:

@@ -52,7 +52,16 @@ def draw_public_sets(root):
     _draw_sclera_sets(root)
     _draw_idrid(root / "IDRiD/A. Segmentation")
     _draw_patient_sets(root)
+    _draw_reports(root / "CSDI")
     return root
+
+
+def _draw_reports(root):
+    rows = ["image,group,cataract_score,report_en"]
+    for number in range(24):
+        save(root / f"images/{number}.jpg", draw_fundus(number, 64)[0])
+        rows.append(f'images/{number}.jpg,{number // 2},{number / 2},"Haze, of {number / 2}."')
+    (root / "annotations.csv").write_text("\n".join(rows))
 
 
 def _draw_patient_sets(root):

@@ -11,7 +11,7 @@ def add_commands(commands: Any) -> None:
     parser.add_argument("name", help="a model from `ocularzoo list`")
     add_run_arguments(parser)
     parser.add_argument(
-        "--gates", action="store_true", help="also give the weights of streams and experts by class"
+        "--gates", action="store_true", help="also show how the model weighs streams and experts"
     )
     parser.add_argument(
         "--gradcam",
@@ -19,6 +19,14 @@ def add_commands(commands: Any) -> None:
         default=[],
         metavar="CLASS",
         help="also draw where a classifier sees this class in each eye; may be repeated",
+    )
+    parser.add_argument("--question", metavar="TEXT", help="what to ask a vision-language model")
+    parser.add_argument(
+        "--option",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="an answer to choose from; give two or more, and each gets a probability",
     )
     parser.set_defaults(run=_predict)
 
@@ -33,6 +41,8 @@ def _predict(options: argparse.Namespace) -> int:
         tta=options.tta,
         gates=options.gates,
         gradcam=options.gradcam,
+        question=options.question,
+        options=options.option,
         device=options.device,
     )
     return print_tally(tally, options.out)

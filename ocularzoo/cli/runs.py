@@ -37,6 +37,7 @@ def print_tally(tally: "Tally", out: Path) -> int:
         ((row,),) = tally.examples.values()
         if "overlay" in row:
             print(f"Overlay: {out / row['overlay']}")
-        else:
-            print(", ".join(f"{name} {p:.2f}" for name, p in row.items() if name.startswith("p_")))
+        chances = [f"{name} {p:.2f}" for name, p in row.items() if name.startswith("p_")]
+        for line in filter(None, (row.get("answer"), ", ".join(chances))):
+            print(line)
     return 1 if counts["failed"] else 0

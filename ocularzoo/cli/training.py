@@ -1,4 +1,4 @@
-"""`train` and `test`, with OpenMMLab's flags."""
+"""`train` and `test`, with OpenMMLab's flags, and `questions`."""
 
 import argparse
 from pathlib import Path
@@ -26,12 +26,19 @@ def add_commands(commands: Any) -> None:
     test.add_argument("checkpoint", help="a .pth or .safetensors file, or a zoo model's name")
     test.add_argument("--tta", action="store_true", help="average four flips")
     test.add_argument("--show-dir", type=Path, help="draw labels beside predictions here")
+    test.add_argument(
+        "--controls", action="store_true", help="also put questions with blank and shuffled images"
+    )
     test.set_defaults(run=_test)
 
+    questions = commands.add_parser("questions", help="write an EyExIn config's data as JSONL")
+    _add_config_arguments(questions)
+    questions.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the files")
+    questions.set_defaults(run=_questions, work_dir=None, launcher="none")
 
-def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+
+def _add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or a zoo model's name")
-    parser.add_argument("--work-dir", type=Path, help="for logs and checkpoints")
     parser.add_argument("--data-root", type=Path, help="the folder of the data")
     parser.add_argument(
         "--cfg-options",
@@ -41,6 +48,11 @@ def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change the config, as in train_dataloader.batch_size=8",
     )
+
+
+def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    _add_config_arguments(parser)
+    parser.add_argument("--work-dir", type=Path, help="for logs and checkpoints")
     parser.add_argument("--launcher", choices=["none", "pytorch", "slurm"], default="none")
     # torch.distributed.launch passes this; the rank itself comes from the environment.
     parser.add_argument("--local_rank", "--local-rank", help=argparse.SUPPRESS)
@@ -78,4 +90,21 @@ def _test(options: argparse.Namespace) -> None:
     config = _load_config(options)
     from ocularzoo.workflows.training import evaluate
 
-    evaluate(config, options.checkpoint, tta=options.tta, show_dir=options.show_dir)
+    evaluate(
+        config,
+        options.checkpoint,
+        tta=options.tta,
+        show_dir=options.show_dir,
+        controls=options.controls,
+    )
+
+
+def _questions(options: argparse.Namespace) -> None:
+    config = _load_config(options)
+    from ocularzoo.workflows.config_parts import asks_questions
+    from ocularzoo.workflows.converting import write_question_files
+
+    if not asks_questions(config):
+        raise OcularZooError(f"{options.config} has no questions; the configs of EyExIn do")
+    for path, count in write_question_files(config.data.to_dict(), options.out).items():
+        print(f"Wrote {count} questions to {path}")

@@ -55,15 +55,22 @@ def _info(options: argparse.Namespace) -> None:
 
 
 def _pull(options: argparse.Namespace) -> None:
-    from ocularzoo.predict.eye_reading import segmenter_entries
+    from ocularzoo.zoo.folders import fetch_folder
     from ocularzoo.zoo.index import find_entry, with_base
     from ocularzoo.zoo.weights import fetch_backbone, fetch_weights
 
     model = find_entry(options.name)
-    for entry in (*with_base(model), *segmenter_entries(model.segmenters).values()):
+    entries = with_base(model)
+    if model.segmenters:
+        from ocularzoo.predict.eye_reading import segmenter_entries
+
+        entries += segmenter_entries(model.segmenters).values()
+    for entry in entries:
         print(f"{entry.name} is verified: {fetch_weights(entry)}")
         for source in entry.backbones:
             print(f"Its backbone {source} is in {fetch_backbone(source)}")
+        if entry.host:
+            print(f"Its host {entry.host} is in {fetch_folder(entry.host)}")
 
 
 def _add(options: argparse.Namespace) -> None:

@@ -83,7 +83,14 @@ def drop_log_history(checkpoint: dict[str, Any]) -> None:
 def load_weights(model: nn.Module, weights: Mapping[str, Tensor], source: object) -> None:
     """Fill every tensor of `model`, or raise WeightsError and say what does not fit."""
     weights = {re.sub(r"^module\.", "", str(name)): tensor for name, tensor in weights.items()}
-    expected = model.state_dict()
+    check_fit(model.state_dict(), weights, source)
+    model.load_state_dict(weights)
+
+
+def check_fit(
+    expected: Mapping[str, Tensor], weights: Mapping[str, Tensor], source: object
+) -> None:
+    """Raises WeightsError unless the names and shapes are the same."""
     problems = {
         "missing": [name for name in expected if name not in weights],
         "unexpected": [name for name in weights if name not in expected],
@@ -101,7 +108,6 @@ def load_weights(model: nn.Module, weights: Mapping[str, Tensor], source: object
             f"The tensors in {source} do not fit this model: {'; '.join(details)}. "
             "Use the config that they were trained with."
         )
-    model.load_state_dict(weights)
 
 
 def digest_of(tensors: Mapping[str, Tensor]) -> bytes:

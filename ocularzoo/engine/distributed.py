@@ -2,11 +2,13 @@
 
 import os
 import subprocess
+from typing import Any
 
 import torch
 import torch.distributed
 from mmengine.dist import broadcast, is_distributed
 from mmengine.hooks import Hook
+from mmengine.model import is_model_wrapper
 from mmengine.runner import Runner
 
 from ocularzoo.errors import OcularZooError
@@ -38,6 +40,11 @@ def _adopt_slurm_variables() -> None:
     if "MASTER_ADDR" not in os.environ:
         command = ["scontrol", "show", "hostname", os.environ["SLURM_NODELIST"]]
         os.environ["MASTER_ADDR"] = subprocess.check_output(command, text=True).split()[0]
+
+
+def bare_model(runner: Runner) -> Any:
+    """Without the wrapper that several ranks give it."""
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
 
 
 class ShareBuffersHook(Hook):

@@ -15,6 +15,7 @@ from mmengine.runner import Runner
 from torch import Tensor
 
 from ocularzoo.engine.checkpoint import digest_of
+from ocularzoo.engine.distributed import bare_model
 from ocularzoo.storage import atomic_path
 
 FOLDER = "feature_cache"
@@ -73,7 +74,7 @@ class FeatureCacheHook(Hook):
     backbone: Any = None
 
     def before_train(self, runner: Runner) -> None:
-        backbone = getattr(getattr(runner.model, "module", runner.model), "backbone", None)
+        backbone = getattr(bare_model(runner), "backbone", None)
         if not getattr(backbone, "cache_gb", 0):
             return
         self.backbone = backbone

@@ -5,6 +5,8 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
+from ocularzoo.engine.distributed import bare_model
+
 _KEY = "loss_histories"
 
 
@@ -12,7 +14,7 @@ class LossHistoryHook(Hook):
     """The history belongs to a run and not to a model, so only resuming restores it."""
 
     def before_run(self, runner: Runner) -> None:
-        model = getattr(runner.model, "module", runner.model)
+        model = bare_model(runner)
         self.losses: dict[str, Any] = {
             name: part for name, part in model.named_modules() if hasattr(part, "history_state")
         }

@@ -1,25 +1,20 @@
 """What a two-eye classifier needs of a run: statistics, calibration and early stopping."""
 
-from typing import Any
-
 import torch
 from mmengine.dist import all_gather_object
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS, LOOPS
 from mmengine.runner import Runner, ValLoop, autocast
 
+from ocularzoo.engine.distributed import bare_model
 from ocularzoo.errors import OcularZooError
-
-
-def _model(runner: Runner) -> Any:
-    return getattr(runner.model, "module", runner.model)
 
 
 class TrainingStatisticsHook(Hook):
     """Shows the training patients, and no others, to a model that has `fit_statistics`."""
 
     def before_train(self, runner: Runner) -> None:
-        model = _model(runner)
+        model = bare_model(runner)
         if hasattr(model, "fit_statistics") and runner.iter == 0:
             arrays = map(torch.from_numpy, runner.train_dataloader.dataset.overview())
             model.fit_statistics(*model.data_preprocessor.cast_data(list(arrays)))
@@ -30,7 +25,7 @@ class CalibratingValLoop(ValLoop):
     """Fits the model's probabilities to the validation patients, and then scores them."""
 
     def run(self) -> dict[str, float]:
-        runner, model = self.runner, _model(self.runner)
+        runner, model = self.runner, bare_model(self.runner)
         runner.call_hook("before_val")
         runner.call_hook("before_val_epoch")
         runner.model.eval()

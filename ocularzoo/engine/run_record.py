@@ -3,6 +3,8 @@
 import json
 import math
 import platform
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,11 @@ from ocularzoo.installation import OPENMMLAB_DISTRIBUTIONS, installed_version
 from ocularzoo.storage import write_atomically
 
 _RECORDED = ("ocularzoo", "torch", "numpy", *OPENMMLAB_DISTRIBUTIONS)
+
+
+def is_headline(score: str) -> bool:
+    """Whether it is neither a threshold, nor an interval or a class's own score of some answers."""
+    return not re.search(r"^best_threshold$|/\w*F1_(low|high)$|/(F1|recall)/", score)
 
 
 class RunRecordHook(Hook):
@@ -37,25 +44,30 @@ class RunRecordHook(Hook):
     def after_train(self, runner: Runner) -> None:
         self._write(runner, finished=True)
 
-    @master_only
     def _write(self, runner: Runner, *, finished: bool) -> None:
-        dataset = runner.train_dataloader.dataset
-        metainfo = getattr(dataset, "metainfo", {})
-        record = {
-            "format": 1,
-            "finished": finished,
-            "iterations": runner.iter,
-            "seed": runner.seed,
-            "world_size": runner.world_size,
-            "backend": torch.distributed.get_backend() if is_distributed() else None,
-            "device": get_device(),
-            "versions": {"python": platform.python_version()}
-            | {name: installed_version(name) for name in _RECORDED},
-            "classes": list(metainfo.get("classes", ())),
-            "split_digest": metainfo.get("split_digest"),
-            "synthetic_data": bool(metainfo.get("synthetic")),
-            "validation": runner.message_hub.get_info("scores_by_step", {}),
-            "config": runner.cfg.to_dict(),
-        }
-        text = json.dumps(record, indent=2, default=repr)
-        write_atomically(Path(runner.work_dir, RUN_RECORD), text + "\n")
+        metainfo = getattr(runner.train_dataloader.dataset, "metainfo", {})
+        write_run_record(
+            Path(runner.work_dir),
+            finished=finished,
+            iterations=runner.iter,
+            seed=runner.seed,
+            world_size=runner.world_size,
+            classes=list(metainfo.get("classes", ())),
+            split_digest=metainfo.get("split_digest"),
+            synthetic_data=bool(metainfo.get("synthetic")),
+            validation=runner.message_hub.get_info("scores_by_step", {}),
+            config=runner.cfg.to_dict(),
+        )
+
+
+@master_only
+def write_run_record(work_dir: Path, libraries: Sequence[str] = (), **facts: Any) -> None:
+    record = {
+        "format": 1,
+        "backend": torch.distributed.get_backend() if is_distributed() else None,
+        "device": get_device(),
+        "versions": {"python": platform.python_version()}
+        | {name: installed_version(name) for name in (*_RECORDED, *libraries)},
+        **facts,
+    }
+    write_atomically(work_dir / RUN_RECORD, json.dumps(record, indent=2, default=repr) + "\n")

@@ -7,14 +7,14 @@ from typing import Any
 
 import torch
 from mmengine.dist import barrier, is_main_process, master_only
-from mmengine.model import MMDistributedDataParallel, is_model_wrapper, revert_sync_batchnorm
+from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
 from mmengine.registry import RUNNERS
 from mmengine.runner import CheckpointLoader, Runner
 from torch import nn
 
 from ocularzoo.engine.allocator import keep_freed_memory
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
-from ocularzoo.engine.distributed import ShareBuffersHook, start_ranks
+from ocularzoo.engine.distributed import ShareBuffersHook, bare_model, start_ranks
 from ocularzoo.engine.feature_cache import FeatureCacheHook
 from ocularzoo.engine.loss_history import LossHistoryHook
 from ocularzoo.engine.patient_hooks import TrainingStatisticsHook
@@ -24,8 +24,7 @@ from ocularzoo.engine.run_record import RunRecordHook
 from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
 from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
 from ocularzoo.storage import atomic_path, exclusive_folder
-from ocularzoo.zoo.index import find_entry, is_zoo_name
-from ocularzoo.zoo.weights import fetch_weights
+from ocularzoo.zoo.index import weights_path
 
 
 @RUNNERS.register_module()
@@ -129,11 +128,9 @@ class ZooRunner(Runner):
             checkpoint = checkpoint if "state_dict" in checkpoint else {"state_dict": checkpoint}
             checkpoint.get("meta", {}).pop("config", None)
         else:
-            path = fetch_weights(find_entry(filename)) if is_zoo_name(filename) else filename
-            checkpoint = read_checkpoint(path, map_location)
+            checkpoint = read_checkpoint(weights_path(filename), map_location)
         self.call_hook("after_load_checkpoint", checkpoint=checkpoint)
-        model = self.model.module if is_model_wrapper(self.model) else self.model
-        load_weights(model, checkpoint["state_dict"], filename)
+        load_weights(bare_model(self), checkpoint["state_dict"], filename)
         self._has_loaded = True
         self.logger.info(f"Loaded {filename}")
         return dict(checkpoint)

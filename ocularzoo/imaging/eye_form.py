@@ -10,6 +10,7 @@ import numpy as np
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.enhance import clahe
 from ocularzoo.imaging.fov import Box, FieldOfView
+from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.resize import resize
 
 # Shares of the field's size. Cropping off a thinner border than _THIN would only blur the rest.
@@ -51,10 +52,10 @@ class EyeForm:
         """A photograph in this form, as the content of a JPEG or PNG file."""
         box = window_of(fov)
         square = resize(rgb[box.slices], self.size, self.size, enlarge=cv2.INTER_CUBIC)
-        bgr = (square * fov.mask(box, square.shape)[..., None])[..., ::-1]
+        picture = square * fov.mask(box, square.shape)[..., None]
         if self.jpeg_quality is None:
-            return cv2.imencode(".png", bgr)[1].tobytes()
-        return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, self.jpeg_quality])[1].tobytes()
+            return cv2.imencode(".png", picture[..., ::-1])[1].tobytes()
+        return encode_jpeg(picture, self.jpeg_quality)
 
     def canvas(self, picture: np.ndarray) -> np.ndarray:
         """What the classifier sees of a decoded picture."""

@@ -13,7 +13,7 @@ from ocularzoo.imaging.eye_form import EyeForm, decode_picture
 from ocularzoo.storage import sha256_of, write_atomically
 
 MASK_CLASSES = ("vessel", "artery", "vein", "disc", "cup")
-_BITS = 1 << np.arange(len(MASK_CLASSES), dtype=np.uint8)
+MASK_BITS = 1 << np.arange(len(MASK_CLASSES), dtype=np.uint8)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class EyeRecord:
 
 
 def pack_masks(masks: dict[str, np.ndarray]) -> np.ndarray:
-    return np.dstack([masks[name] for name in MASK_CLASSES]) @ _BITS
+    return np.dstack([masks[name] for name in MASK_CLASSES]) @ MASK_BITS
 
 
 def stack_eyes(eyes: Sequence[EyeRecord | None], form: EyeForm) -> dict[str, np.ndarray]:

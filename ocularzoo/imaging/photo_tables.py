@@ -37,20 +37,15 @@ def read_photo_table(
     try:
         rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
     except MissingColumnError as error:
-        if error.name != "file" or not _has_pairs(table):
+        if error.name != "file":
             raise
-        return list(_pairs(table, columns, required))
+        try:
+            return list(_pairs(table, columns, required))
+        except MissingColumnError as of_pairs:
+            raise (error if of_pairs.name in _SIDE_HEADINGS else of_pairs) from None
     return [
         (_path(table, line, cells.pop("file")), _blanked(cells)) for line, cells in rows.items()
     ]
-
-
-def _has_pairs(table: Path) -> bool:
-    try:
-        read_rows(table, _SIDE_HEADINGS, _SIDE_HEADINGS)
-    except MissingColumnError:
-        return False
-    return True
 
 
 def _pairs(
@@ -58,7 +53,8 @@ def _pairs(
 ) -> Iterator[_Listed]:
     wanted = {name: headings for name, headings in columns.items() if name != "eye"}
     wanted["patient"] = (*IDENTITY_HEADINGS["patient"], "id")
-    for line, row in read_rows(table, {**_SIDE_HEADINGS, **wanted}, required).items():
+    rows = read_rows(table, {**_SIDE_HEADINGS, **wanted}, [*_SIDE_HEADINGS, *required])
+    for line, row in rows.items():
         cells = _blanked(row)
         files = {side: cell for side in _SIDE_HEADINGS if (cell := cells.pop(side))} or {"L": ""}
         paths = {side: _path(table, line, cell) for side, cell in files.items()}

@@ -16,7 +16,7 @@ from ocularzoo.imaging.windows import PROBABILITIES
 from ocularzoo.predict.base import Doubted, PhotoLike, Scene, model_doubts, pixels_of
 from ocularzoo.predict.eye_reading import EyeReader, EyeReading, segmenter_entries
 from ocularzoo.predict.runtimes import Device, Runtime, load_runtime
-from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.entry import Entry, probability_column
 
 if TYPE_CHECKING:
     from ocularzoo.predict.gradcam import GradCam
@@ -37,8 +37,12 @@ class Diagnosis(Doubted):
     @property
     def values(self) -> dict[str, float]:
         """The columns of the table."""
-        parts = {"": self.probabilities, "left_": self.left, "right_": self.right}
-        return {f"{side}p_{c}": p for side, part in parts.items() for c, p in (part or {}).items()}
+        parts = {"": self.probabilities, "left": self.left, "right": self.right}
+        return {
+            probability_column(name, eye): probability
+            for eye, part in parts.items()
+            for name, probability in (part or {}).items()
+        }
 
 
 class Diagnoser:

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.models import BiNeXt
-from ocularzoo.predict.network import build_model
+from ocularzoo.models.zoo_model import build_model
 from ocularzoo.zoo.entry import Entry
 
 

@@ -31,17 +31,23 @@ def input_shape(entry: Entry) -> tuple[int, int]:
 
 
 def load_runtime(entry: Entry, device: Device, callers: int) -> Runtime:
-    if device not in get_args(Device):
-        raise OcularZooError(f"device is {device!r}; choose one of {', '.join(get_args(Device))}")
-    if device != "cpu" and _has_cuda():
+    if uses_gpu(device):
         from ocularzoo.predict.torch_runtime import TorchRuntime
 
         return TorchRuntime(entry, "cuda")
-    if device == "cuda":
-        raise OcularZooError("PyTorch finds no CUDA device; leave --device out to use the CPU")
     from ocularzoo.predict.compiled_runtime import CompiledRuntime
 
     return CompiledRuntime(entry, callers)
+
+
+def uses_gpu(device: Device) -> bool:
+    if device not in get_args(Device):
+        raise OcularZooError(f"device is {device!r}; choose one of {', '.join(get_args(Device))}")
+    if device != "cpu" and _has_cuda():
+        return True
+    if device == "cuda":
+        raise OcularZooError("PyTorch finds no CUDA device; leave --device out to use the CPU")
+    return False
 
 
 def _has_cuda() -> bool:

@@ -6,23 +6,27 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import torch
 import yaml
+from torch import nn
 
 from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
+from ocularzoo.engine.run_record import is_headline
 from ocularzoo.engine.work_dir import RUN_RECORD, best_checkpoint, latest_checkpoint
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.landmarks import LANDMARK_CLASSES
 from ocularzoo.imaging.preprocess import Preprocessing
 from ocularzoo.imaging.windows import Windows
-from ocularzoo.predict.model_config import without_starting_weights
+from ocularzoo.models.zoo_config import without_starting_weights
 from ocularzoo.predict.network import build_network
 from ocularzoo.storage import home_folder, sha256_of
-from ocularzoo.workflows.config_parts import parts, steps_of
+from ocularzoo.workflows.config_parts import asks_questions, parts, steps_of
 from ocularzoo.workflows.eye_configs import reads_two_eyes
 from ocularzoo.zoo.cards import model_card
 from ocularzoo.zoo.entry import (
     METAFILE,
     METAFILE_FORMAT,
+    QUESTION_TASK,
     TWO_EYE_TASK,
     Entry,
     check_name,
@@ -75,18 +79,32 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
         save_weights(content["state_dict"], folder / WEIGHTS_FILE)
         network = {"imports": imports, "model": without_starting_weights(config["model"])}
         for part in parts(network):
-            if isinstance(base := part.get("pretrained"), str) and "://" not in base:
-                part["pretrained"] = str(Path(base).expanduser().absolute())
+            for key in ("pretrained", "source"):
+                if isinstance(base := part.get(key), str):
+                    part[key] = _findable(base)
         (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
         row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
         trust_modules(imports)
-        built = build_network(_write_metafile(folder, row))  # what cannot load is never added
+        built = _build(_write_metafile(folder, row))  # what cannot load is never added
         sources = (getattr(part, "needs", None) for part in built.modules())
         entry = _write_metafile(folder, row | {"backbones": list(filter(None, sources))})
         (folder / "README.md").write_text(model_card(entry), encoding="utf-8")
         folder.rename(zoo / name)
     return read_metafile(zoo / name / METAFILE, "user")[0]
+
+
+def _findable(source: str) -> str:
+    """From any folder."""
+    return source if "://" in source else str(Path(source).expanduser().absolute())
+
+
+def _build(entry: Entry) -> nn.Module:
+    if not entry.answers_questions:
+        return build_network(entry)
+    from ocularzoo.eyexin.building import load_entry  # an extra
+
+    return load_entry(entry, torch.bfloat16)
 
 
 def _write_metafile(folder: Path, row: dict[str, Any]) -> Entry:
@@ -121,6 +139,18 @@ def _read_record(work_dir: Path) -> dict[str, Any]:
 
 
 def _task_settings(config: dict[str, Any], classes: list[str]) -> dict[str, Any]:
+    if asks_questions(config):
+        model = config["model"]
+        host, expert = (
+            model["host"].get("source"),
+            model.get("fusion", True) and model.get("expert"),
+        )
+        return {
+            "task": QUESTION_TASK,
+            "preprocessing": config.get("preprocessing") or {},
+            "host": host and _findable(host),
+            "builds_on": expert["name"] if expert and expert["type"] == "ZooExpert" else None,
+        }
     if reads_two_eyes(config):
         steps = [step["type"] for step in _test_pipeline(config)]
         if steps != ["LoadEyes", "PackEyes"]:
@@ -143,17 +173,19 @@ def _task_settings(config: dict[str, Any], classes: list[str]) -> dict[str, Any]
 def _metafile_row(name: str, record: dict[str, Any], step: int | None) -> dict[str, Any]:
     config = record["config"]
     scores = record["validation"].get(str(step), {})
-    values = {key: round(value, 4) for key, value in scores.items() if key != "best_threshold"}
+    values = {key: round(value, 4) for key, value in scores.items() if is_headline(key)}
     synthetic = record["synthetic_data"]
     # A model that starts or learns from another is bound by the terms of that one's data.
     teachers = [step["teacher"] for step in steps_of(config.get("train_dataloader"), "MixTeacher")]
+    teachers += [expert["name"] for expert in steps_of(config["model"], "ZooExpert")]
     parents = [e for e in list_entries() if e.name in (config.get("load_from"), *teachers)]
-    inherited = [asdict(source) for parent in parents for source in parent.training_data]
+    sources = dict.fromkeys(source for parent in parents for source in parent.training_data)
+    inherited = [asdict(source) for source in sources]
     return {
         "name": name,
         **_task_settings(config, record["classes"]),
         "status": "synthetic" if synthetic else "trained",
-        "summary": f"Your model of {', '.join(record['classes'])}",
+        "summary": f"Your model of {', '.join(record['classes']) or 'questions and answers'}",
         "config": "config.json",
         "classes": record["classes"],
         "split_digest": record.get("split_digest"),

@@ -16,5 +16,10 @@ def parts(node: Any) -> Iterator[dict[str, Any]]:
             yield from parts(child)
 
 
+def asks_questions(config: Any) -> bool:
+    """Whether it is a config of EyExIn, which has a loop of its own."""
+    return config["model"].get("type") == "EyExIn"
+
+
 def steps_of(node: Any, kind: str) -> list[dict[str, Any]]:
     return [part for part in parts(node) if part.get("type") == kind]

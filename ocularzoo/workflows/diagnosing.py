@@ -21,6 +21,7 @@ from ocularzoo.predict.diagnosis import Diagnoser, Diagnosis, load_diagnoser
 from ocularzoo.predict.eye_reading import EyeReading, segmenter_entries
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.runtimes import Device
+from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
     OVERLAYS,
@@ -32,8 +33,8 @@ from ocularzoo.workflows.results import (
     spelling,
     stamp_of,
 )
-from ocularzoo.workflows.running import Tally, content_hash, default_workers, in_threads
-from ocularzoo.zoo.entry import Entry
+from ocularzoo.workflows.running import Tally, content_hash
+from ocularzoo.zoo.entry import Entry, probability_column
 
 _Read = TypeVar("_Read")
 
@@ -155,7 +156,7 @@ class _Job:
     ) -> Iterable[tuple[str, bytes]]:
         for name in classes:
             for side, heat in self.model.gradcam(diagnosis, name).items():
-                scene, chance = eyes[side].scene, diagnosis.values[f"{side}_p_{name}"]
+                scene, chance = eyes[side].scene, diagnosis.values[probability_column(name, side)]
                 faded = heat * chance  # of an absent class, the map shows only the rim
                 picture = draw_heatmap(scene.rgb, scene.fov, faded, f"{side} eye: p = {chance:.2f}")
                 yield f"{side}_gradcam_{name}", encode_jpeg(picture)

@@ -19,7 +19,7 @@ from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
-from ocularzoo.workflows.diagnosing import diagnose_files
+from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
     MASKS,
@@ -30,8 +30,9 @@ from ocularzoo.workflows.results import (
     open_results,
     output_stem,
 )
-from ocularzoo.workflows.running import Tally, content_hash, default_workers, in_threads
+from ocularzoo.workflows.running import Tally, content_hash
 from ocularzoo.zoo.index import find_entry, with_base
+from ocularzoo.zoo.options import DEFAULT_QUESTION
 
 
 def predict_files(
@@ -42,6 +43,8 @@ def predict_files(
     tta: bool = False,
     gates: bool = False,
     gradcam: Sequence[str] = (),
+    question: str | None = None,
+    options: Sequence[str] = (),
     device: Device = "auto",
     progress: bool = True,
 ) -> Tally:
@@ -50,10 +53,23 @@ def predict_files(
     A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
     """
     entry = find_entry(name)
+    if entry.answers_questions:
+        if tta or gradcam:
+            raise OcularZooError(f"{name} has neither --tta nor --gradcam; --gates draws its maps")
+        from ocularzoo.workflows.answering import answer_files  # which brings in PyTorch
+
+        asked = DEFAULT_QUESTION if question is None else question
+        return answer_files(
+            entry, inputs, out, asked, options, gates=gates, device=device, progress=progress
+        )
+    if question is not None or options:
+        raise OcularZooError(f"{name} answers no questions; eyexin-small does")
     no_gates = OcularZooError(f"{name} has no gates to show; HD-DinoMoE models such as lesions do")
     if entry.is_two_eye:
         if gates:
             raise no_gates
+        from ocularzoo.workflows.diagnosing import diagnose_files  # which brings in the measuring
+
         return diagnose_files(
             entry, inputs, out, tta=tta, gradcam=gradcam, device=device, progress=progress
         )
@@ -72,11 +88,7 @@ def predict_files(
         open_results(out, paths) as results,
         tqdm(desc=label, total=len(paths), unit="photo", disable=not progress) as bar,
     ):
-        if any("flags" in results.latest_row(path) for path in paths):
-            raise OcularZooError(
-                f"{out} holds an analysis of these photographs, whose rows a prediction would "
-                "replace. Choose another folder."
-            )
+        results.require_no_analysis(paths)
         job = _Job(model, results, tta, gates, (name, tta, *map(fingerprint, with_base(entry))))
         with closing(in_threads(job.run, batches, workers)) as finished:
             for rows in finished:

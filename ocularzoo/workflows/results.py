@@ -106,6 +106,13 @@ class ResultsFolder:
         record = self._journal.latest(str(location(path)))
         return record["row"] if record else {}
 
+    def require_no_analysis(self, paths: Iterable[Path]) -> None:
+        if any("flags" in self.latest_row(path) for path in paths):
+            raise OcularZooError(
+                f"{self.folder} holds an analysis of these photographs, whose rows a prediction "
+                "would replace. Choose another folder."
+            )
+
     def finished_row(self, path: Path, stamp: str) -> Row | None:
         """The earlier row, if the input and settings had this stamp and its files still exist."""
         record = self._journal.latest(str(location(path)))

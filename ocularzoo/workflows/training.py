@@ -15,12 +15,13 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
 import ocularzoo.models  # noqa: F401  (registers the plugins)
+from ocularzoo.engine.distributed import bare_model
 from ocularzoo.engine.stages import StreamStage, check_final_model, stream_stages
 from ocularzoo.engine.work_dir import set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
-from ocularzoo.predict.model_config import read_model_config
+from ocularzoo.models.zoo_config import read_model_config
 from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
-from ocularzoo.workflows.config_parts import LOADERS, parts, steps_of
+from ocularzoo.workflows.config_parts import LOADERS, asks_questions, parts, steps_of
 from ocularzoo.workflows.eye_configs import prepare_testing, prepare_training, reads_two_eyes
 from ocularzoo.workflows.teaching import prepare_lessons
 from ocularzoo.zoo.entry import Entry
@@ -47,9 +48,8 @@ def load_config(
     if "model" not in config:
         raise OcularZooError(f"{path} defines no model")
     if data_root is not None:
-        datasets = [
-            part for loader in LOADERS for part in parts(config.get(loader)) if "data_root" in part
-        ]
+        holders = [config.get(key) for key in (*LOADERS, "data")]
+        datasets = [part for part in parts(holders) if "data_root" in part]
         if not datasets:
             raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
         for dataset in datasets:
@@ -60,9 +60,19 @@ def load_config(
     return config
 
 
-def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> Runner:
-    """`resume` is True for the work folder's latest checkpoint, or the path of one."""
+def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> Any:
+    """Returns the runner, or EyExIn's trainer.
+
+    `resume` is True for the work folder's latest checkpoint, or the path of one.
+    """
     config.resume = resume or config.get("resume", False)
+    if asks_questions(config):
+        from ocularzoo.eyexin.training.loop import Trainer  # an extra
+
+        config.merge_from_dict({"train_cfg.bf16": True} if amp else {})
+        trainer = Trainer(config.to_dict())
+        trainer.train()
+        return trainer
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
     prepare_lessons(config)
@@ -73,7 +83,7 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> R
     runner = _build_runner(config)
     # Kept out of the config, whose saved copy must repeat the whole run.
     for stage in stages:
-        backbone = getattr(runner.model, "module", runner.model).backbone
+        backbone = bare_model(runner).backbone
         backbone.checkpoint_paths[stage.stream] = stage.best_checkpoint()
     runner.train()
     _finish(runner)
@@ -102,14 +112,27 @@ def _train_streams(config: Config, pending: list[StreamStage]) -> None:
 
 
 def evaluate(
-    config: Config, checkpoint: str, *, tta: bool = False, show_dir: Path | None = None
+    config: Config,
+    checkpoint: str,
+    *,
+    tta: bool = False,
+    show_dir: Path | None = None,
+    controls: bool = False,
 ) -> dict[str, float]:
     """Score a checkpoint file or zoo model on the test data, and write `metrics.json`."""
     config.load_from = checkpoint
     config.resume = False
+    if (tta or show_dir) and (reads_two_eyes(config) or asks_questions(config)):
+        raise OcularZooError("--tta and --show-dir are for testing segmenters")
+    if asks_questions(config):
+        from ocularzoo.eyexin.settings import CONTROLS
+        from ocularzoo.eyexin.training.testing import score_checkpoint
+
+        config.merge_from_dict({"evaluation.controls": CONTROLS} if controls else {})
+        return score_checkpoint(config.to_dict(), checkpoint)
+    if controls:
+        raise OcularZooError("--controls is for testing models that answer questions")
     if reads_two_eyes(config):
-        if tta or show_dir:
-            raise OcularZooError("--tta and --show-dir are for testing segmenters")
         prepare_testing(config, checkpoint)
     if tta:
         config.merge_from_dict({"model.test_cfg.tta": True})
@@ -152,7 +175,7 @@ def _finish(runner: Runner) -> None:
     if is_distributed():
         barrier()
         # The wrapper would keep gloo's threads alive, and one that outlives Python aborts it.
-        runner.model = getattr(runner.model, "module", runner.model)
+        runner.model = bare_model(runner)
         gc.collect()
         torch.distributed.destroy_process_group()
 
@@ -171,10 +194,12 @@ def _find_config(name: str) -> Path:
 
 def _adopt_model(config: Config, entry: Entry) -> None:
     """Weights under another preprocessing would load, and score far too low."""
-    if entry.is_two_eye != reads_two_eyes(config):
+    if (entry.is_two_eye, entry.answers_questions) != (reads_two_eyes(config), "data" in config):
         raise OcularZooError(f"The config has no data for the task of {entry.name}, {entry.task}")
     config.model = read_model_config(entry)
-    if entry.is_two_eye:
+    if entry.answers_questions:
+        config.preprocessing = entry.preprocessing
+    if entry.is_two_eye or entry.answers_questions:
         return
     steps = steps_of(config.get("test_dataloader"), "PreparePhoto")
     if not steps:

@@ -26,6 +26,8 @@ def model_card(entry: Entry) -> str:
         facts.append(("Windows", ", ".join(f"`{k}={v}`" for k, v in entry.windows.items())))
     if entry.backbones:
         facts.append(("Backbones, fetched once", ", ".join(f"`{b}`" for b in entry.backbones)))
+    if entry.host:
+        facts.append(("Host", f"`{entry.host}`"))
     if entry.builds_on:
         facts.append(("Builds on", f"`{entry.builds_on}`"))
     for role, pin in (entry.segmenters or {}).items():
@@ -40,6 +42,7 @@ def model_card(entry: Entry) -> str:
         usage = f"ocularzoo predict {entry.name} PHOTOS --out results"
     else:
         usage = f"ocularzoo train {entry.name} --data-root DIR"
+    facts = [(name, fact) for name, fact in facts if fact]
     parts = [f"# {entry.name}", entry.summary, f"```sh\n{usage}\n```", table(("", ""), facts)]
     if entry.metrics or entry.method:
         parts += ["## Results", score_table(entry.metrics), entry.method]
@@ -54,6 +57,8 @@ def model_card(entry: Entry) -> str:
 def _output(entry: Entry) -> str:
     if entry.is_two_eye:
         return "a calibrated probability per class, for the patient and for each eye"
+    if entry.answers_questions:
+        return "a probability per `--option`, or else generated text, which is always flagged"
     kept = "a landmark needs a peak" if entry.task == "landmarks" else "masks keep those"
     return f"a probability per class and pixel; {kept} above {entry.threshold}"
 

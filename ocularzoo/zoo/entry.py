@@ -14,6 +14,7 @@ METAFILE = "metafile.yml"
 METAFILE_FORMAT = 1
 PACKAGE_SCHEME = "package:"
 TWO_EYE_TASK = "classification"
+QUESTION_TASK = "question-answering"
 STATUSES = ("trained", "synthetic", "recipe")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 _CLASS_NAME = re.compile(r"\w[\w -]{0,49}")
@@ -58,9 +59,11 @@ class Score:
 class Entry:
     """One model. `folder` holds its metafile, against which relative paths are resolved.
 
-    `builds_on` names a model that runs first: to place the window of a `disc_window`, or to draw
-    the mask that this one sorts into classes. `windows` holds the `crop_size` and `stride` of a
-    model that slides. `backbones` are the sources of public networks that its weights only adapt.
+    `builds_on` names a model that runs first: to place the window of a `disc_window`, to draw the
+    mask that this one sorts into classes, or as its expert. `windows` holds the `crop_size` and
+    `stride` of a model that slides.
+    `backbones` are the sources of public networks that its weights only adapt.
+    `host` is that of a vision-language model, whose `classes` are only what it was taught.
     `segmenters` pins, by role, the `name`, `size` and `sha256` of a classifier's segmenters,
     and `split_digest` how its patients were split.
     """
@@ -78,6 +81,7 @@ class Entry:
     windows: dict[str, list[int]] | None = None
     builds_on: str | None = None
     backbones: list[str] = field(default_factory=list)
+    host: str | None = None
     segmenters: dict[str, dict[str, Any]] | None = None
     split_digest: str | None = None
     weights: Weights | None = None
@@ -94,8 +98,9 @@ class Entry:
             raise ValueError(f"status must be one of {', '.join(STATUSES)}")
         if (self.weights is None) != (self.status == "recipe"):
             raise ValueError("a recipe has no weights, and every other entry needs them")
-        check_classes(self.classes)
-        texts = (self.task, self.summary, self.method)
+        if not self.answers_questions:
+            check_classes(self.classes)
+        texts = (self.task, self.summary, self.method, self.host or "", *self.classes)
         if not isinstance(self.limits, list) or not all(isinstance(text, str) for text in texts):
             raise ValueError("limits must be a list, and task, summary and method text")
         if not 0 < self.threshold < 1:
@@ -115,9 +120,13 @@ class Entry:
         return self.task == TWO_EYE_TASK
 
     @property
+    def answers_questions(self) -> bool:
+        return self.task == QUESTION_TASK
+
+    @property
     def probability_columns(self) -> list[str]:
         """Of a two-eye classifier: the patient's, then each eye's."""
-        return [f"{side}p_{name}" for side in ("", "left_", "right_") for name in self.classes]
+        return [probability_column(c, eye) for eye in ("", "left", "right") for c in self.classes]
 
     def check_class(self, name: str) -> None:
         if name not in self.classes:
@@ -129,6 +138,10 @@ class Entry:
         if self.config.startswith(PACKAGE_SCHEME):
             return configs_dir() / self.config.removeprefix(PACKAGE_SCHEME)
         return self.folder / self.config
+
+
+def probability_column(name: str, eye: str = "") -> str:
+    return f"{eye}_p_{name}" if eye else f"p_{name}"
 
 
 def check_name(name: str) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ocularzoo.errors import OcularZooError
 from ocularzoo.storage import configs_dir, home
 from ocularzoo.zoo.entry import METAFILE, Entry, Origin, read_metafile
+from ocularzoo.zoo.weights import fetch_weights
 
 ENTRY_POINT_GROUP = "ocularzoo.models"
 
@@ -49,6 +50,11 @@ def is_zoo_name(text: str) -> bool:
     """Whether an argument that may be a file or a model means the latter."""
     path = Path(text)
     return path.name == text and not path.suffix and not path.is_file()
+
+
+def weights_path(checkpoint: str) -> Path:
+    """Of a file, or of a model in the zoo."""
+    return fetch_weights(find_entry(checkpoint)) if is_zoo_name(checkpoint) else Path(checkpoint)
 
 
 def _entries() -> Iterator[Entry]:

@@ -10,8 +10,8 @@ from ocularzoo.storage import PACKAGE_DIR, atomic_path, home, home_folder, sha25
 from ocularzoo.zoo.entry import PACKAGE_SCHEME, Entry, Weights
 
 WEIGHTS_FILE = "model.safetensors"
-_HUB_SOURCE = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)(@(?P<revision>[^/]+))?(/(?P<file>.+))?")
-_BACKBONES_VARIABLE = "OCULARZOO_BACKBONES"
+HUB_SOURCE = re.compile(r"hf://(?P<repo>[^/@]+/[^/@]+)(@(?P<revision>[^/]+))?(/(?P<file>.+))?")
+BACKBONES_VARIABLE = "OCULARZOO_BACKBONES"
 _TIMEOUT_S = 300
 
 
@@ -52,7 +52,7 @@ def fetch_backbone(source: str) -> Path:
     A Hub source is looked for in `$OCULARZOO_BACKBONES/REPO`, and in the caches, before it is
     downloaded.
     """
-    hub = _HUB_SOURCE.fullmatch(source)
+    hub = HUB_SOURCE.fullmatch(source)
     if hub is None:
         path = Path(source).expanduser()
         path = path / WEIGHTS_FILE if path.is_dir() else path
@@ -62,7 +62,7 @@ def fetch_backbone(source: str) -> Path:
     from huggingface_hub import try_to_load_from_cache
 
     name, file = hub["repo"].partition("/")[2], hub["file"] or WEIGHTS_FILE
-    folder = os.environ.get(_BACKBONES_VARIABLE)
+    folder = os.environ.get(BACKBONES_VARIABLE)
     key = hashlib.sha256(source.encode()).hexdigest()[:16]
     cached = home() / "cache" / "backbones" / f"{key}{Path(file).suffix}"
     for found in (
@@ -79,7 +79,7 @@ def fetch_backbone(source: str) -> Path:
         except _DownloadError as error:
             raise WeightsError(
                 f"Cannot download the backbone {source}: {error} Or save it as DIR/{name}/{file} "
-                f"and set {_BACKBONES_VARIABLE}=DIR."
+                f"and set {BACKBONES_VARIABLE}=DIR."
             ) from error
     return cached
 
@@ -113,7 +113,7 @@ def _locate(source: str) -> tuple[str, str | None]:
     """The URL, and the token that it needs."""
     if not source.startswith("hf://"):
         return source, None
-    hub = _HUB_SOURCE.fullmatch(source)
+    hub = HUB_SOURCE.fullmatch(source)
     if hub is None:
         raise _DownloadError("a Hub source has the form hf://OWNER/REPO[@REVISION]/FILE.")
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "on", "yes", "true"):

@@ -15,8 +15,8 @@ from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.errors import WeightsError
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.synthetic import draw_fundus, with_findings
+from ocularzoo.models.zoo_model import build_model
 from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
-from ocularzoo.predict.network import build_model
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.storage import home
 from ocularzoo.workflows.training import load_config, train

@@ -3,15 +3,18 @@
 import numpy as np
 import pytest
 import torch
-from helpers import ROOT
+from helpers import ROOT, save
 from mmengine.dataset import pseudo_collate
 from tiny_models import ARCHITECTURE, CONVNEXT, WIDTH
+from tiny_vlms import QWEN, write_smolvlm
 
 import ocularzoo
+from ocularzoo.eyexin.decoding import option_probabilities
 from ocularzoo.imaging.circle import Circle
 from ocularzoo.imaging.eye_form import EyeForm
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.preprocess import Preprocessing
+from ocularzoo.imaging.synthetic import draw_fundus
 from ocularzoo.imaging.windows import Windows
 from ocularzoo.predict.diagnosis import Diagnoser
 from ocularzoo.predict.eye_reading import pinned, segmenter_entries
@@ -20,11 +23,14 @@ from ocularzoo.predict.runtimes import load_runtime
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.workflows.adding import add_run, preprocessing_of
 from ocularzoo.workflows.config_parts import parts, steps_of
+from ocularzoo.workflows.converting import write_question_files
 from ocularzoo.workflows.training import load_config, train
 from ocularzoo.zoo.index import list_entries
+from ocularzoo.zoo.options import with_options
 
 CONFIGS = sorted(ROOT.glob("configs/[!_]*/**/*.py"))
 TWO_EYE = [path for path in CONFIGS if "binext" in path.parts]
+ASKING = [path for path in CONFIGS if "eyexin" in path.parts]
 SHIPPED = [entry for entry in list_entries() if entry.origin == "ocularzoo"]
 STOCK_PARTS = {
     "UNet": {"base_channels": 4},
@@ -67,7 +73,9 @@ def shrink(node, data_root):
         shrink(list(node.values()), data_root)
 
 
-@pytest.mark.parametrize("path", sorted({*CONFIGS} - {*TWO_EYE}), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted({*CONFIGS} - {*TWO_EYE, *ASKING}), ids=lambda path: path.stem
+)
 def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
@@ -106,7 +114,7 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
 def test_a_classifiers_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
-    config.preprocessing.size = 64
+    config.preprocessing.size, config.load_from = 64, None
     config.segmenters = {"vessels": {"size": 256}, "artery-vein": {"size": 128}}
     if "adapter_channels" not in config.model and config.model.type == "BiNeXt":
         config.model.adapter_channels = (8, 8, 8, 8)
@@ -122,9 +130,56 @@ def test_a_classifiers_config_trains_predicts_and_reloads(path, public_sets, tmp
     assert list(found.probabilities.values()) == pytest.approx(expected.pred_score, abs=1e-4)
 
 
+@pytest.fixture(scope="module")
+def own_questions(public_sets, tmp_path_factory):
+    """Question files, and a tiny SmolVLM."""
+    folder = tmp_path_factory.mktemp("questions")
+    write_question_files({"type": "ODIRQuestions", "data_root": str(public_sets)}, folder)
+    return folder, write_smolvlm(folder / "host")
+
+
+@pytest.mark.parametrize("path", ASKING, ids=lambda path: path.stem)
+def test_an_eyexin_config_trains_answers_and_reloads(
+    path, public_sets, own_questions, tmp_path, empty_zoo
+):
+    short = {"train_cfg.max_iters": 2, "train_cfg.global_batch": 2, "evaluation.max_new_tokens": 2}
+    config = load_config(str(path), work_dir=tmp_path / "run", overrides=short)
+    config.load_from, config.train_cfg.bf16, config.optimizer.lr = None, False, 0.01
+    (files, smolvlm), model = own_questions, config.model
+    shrink(config.data, files if config.data.type == "QuestionFile" else public_sets)
+    if config.data.type == "ClassFolderQuestions":
+        config.data.data_root = str(tmp_path / "classes")
+        for seed in range(12):
+            save(tmp_path / f"classes/{seed % 2}/{seed}.png", draw_fundus(seed, 64)[0])
+    config.data.update({"count": 12} if "count" in config.data else {})
+    model.host = smolvlm if model.host.type == "SmolVLMHost" else QWEN
+    if model.expert.type == "RetClipExpert":
+        model.expert.update(pretrained=None, width=64, depth=1, size=32)
+    elif model.expert.type == "ZooExpert":
+        classifier = load_config("configs/binext/quickstart.py", work_dir=tmp_path / "expert")
+        shrink(list(classifier.values()), public_sets)
+        classifier.patients.count = 12
+        classifier.model.update(masks=False, biomarkers=False)
+        train(classifier)
+        model.expert.name = add_run(tmp_path / "expert", "expert").name
+    trainer = train(config)
+
+    question, options = trainer.held_out[0], ["a", "b"]
+    view = trainer.encoder.view(read_photo(question.image).rgb)
+    sample = trainer.encoder.prompt(view, [with_options("Which?", options)], options)
+    (expected,) = option_probabilities(trainer.model.eval(), [sample])
+    add_run(tmp_path / "run", "reloaded")
+    found = ocularzoo.load("reloaded", device="cpu")(question.image, "Which?", options)
+    assert list(found.probabilities.values()) == pytest.approx(expected, abs=1e-4)
+
+
 @pytest.mark.parametrize("entry", SHIPPED, ids=lambda entry: entry.name)
 def test_an_entry_records_what_its_config_does(entry):
     config = load_config(entry.name)
+    if entry.answers_questions:
+        assert (entry.host, entry.preprocessing) == (config.model.host.source, config.preprocessing)
+        assert entry.builds_on == config.model.expert.get("name")
+        return
     adapted = [
         part["pretrained"] for part in parts(config.model) if part.get("lora_rank") is not None
     ]

@@ -1,6 +1,5 @@
 """What every dataset of patients shares."""
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +9,9 @@ from typing import Any
 import numpy as np
 from mmengine.dataset import BaseDataset
 
-from ocularzoo.datasets.patients.splitting import SPLITS, split_patients
+from ocularzoo.datasets.patients.splitting import choose_split
 from ocularzoo.datasets.transforms.eyes import LoadEyes
-from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_record import photo_hash
 
 UNKNOWN = -1
@@ -56,8 +55,6 @@ class PatientDataset(BaseDataset):
     def __init__(
         self, split: str, splitting: Mapping[str, int] | None = None, **options: Any
     ) -> None:
-        if split not in (*SPLITS, "all"):
-            raise OcularZooError(f"split is {split!r}; choose one of {', '.join(SPLITS)} or all")
         self.split, self.splitting = split, dict(splitting or {})
         # Checkpoints hold the metainfo, and mmengine's own dicts would need pickle.
         super().__init__(metainfo=json.loads(json.dumps(options.pop("metainfo", {}))), **options)
@@ -77,33 +74,30 @@ class PatientDataset(BaseDataset):
             return [UNKNOWN if names is None else name in names for name in classes]
 
         labels = np.array([list(map(encoded, (*p.eyes, p.diagnosis))) for p in patients], np.int8)
-        chosen, self._metainfo["split_digest"] = np.arange(len(patients)), None
-        if self.split != "all":
-            hashes = [[photo_hash(photo) for photo in p.photos if photo] for p in patients]
-            marks = [[p.person or p.name, *own] for p, own in zip(patients, hashes, strict=True)]
-            parts = split_patients(labels[:, 2] == 1, marks, **self.splitting)
-            placed = sorted(zip(hashes, parts.tolist(), strict=True))
-            self._metainfo["split_digest"] = hashlib.sha256(repr(placed).encode()).hexdigest()
-            chosen = chosen[parts == self.split]
-        if not len(chosen):
-            raise InputError(f"{len(patients)} patient(s) are too few: {self.split} gets none")
+        chosen, self._metainfo["split_digest"] = choose_split(
+            self.split,
+            labels[:, 2] == 1,
+            [patient.person or patient.name for patient in patients],
+            ([photo_hash(photo) for photo in p.photos if photo] for p in patients),
+            self.splitting,
+        )
         return [
             {"patient": patients[i].name, "photos": list(patients[i].photos), "labels": labels[i]}
             for i in chosen
         ]
 
     def photos(self) -> list[Path]:
-        return [photo for info in self._infos() for photo in info["photos"] if photo]
+        return [photo for info in self.infos() for photo in info["photos"] if photo]
 
     def overview(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of all patients, unaugmented: Nx3xC labels, Nx2x17 biomarkers and Nx2 present eyes."""
         (loader,) = (step for step in self.pipeline.transforms if isinstance(step, LoadEyes))
-        infos = self._infos()
+        infos = self.infos()
         return (
             np.stack([info["labels"] for info in infos]),
             np.stack([loader.biomarkers(info["photos"]) for info in infos]),
             np.array([[photo is not None for photo in info["photos"]] for info in infos]),
         )
 
-    def _infos(self) -> list[dict[str, Any]]:
+    def infos(self) -> list[dict[str, Any]]:
         return [self.get_data_info(index) for index in range(len(self))]

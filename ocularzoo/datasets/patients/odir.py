@@ -1,5 +1,6 @@
 """ODIR-5K, from the official download or Kaggle's."""
 
+import itertools
 import logging
 import os
 import re
@@ -129,12 +130,13 @@ class ODIRDataset(PatientDataset):
 
 def _find(root: Path, patterns: Sequence[str]) -> Path:
     nested = root / "ODIR-5K"
-    for start in (root, nested) if nested.is_dir() else (root,):
-        for pattern in patterns:
-            for depth in range(_DEEPEST if start == nested or not nested.is_dir() else 1):
-                found = sorted(start.glob("*/" * depth + pattern))
-                if visible := [path for path in found if path.name[0] not in ".~"]:
-                    return visible[0]
+    # Beside ODIR-5K/ lie other sets, whose folders may have the same names.
+    depths = {root: 1, nested: _DEEPEST} if nested.is_dir() else {root: _DEEPEST}
+    for start, deepest in depths.items():
+        for pattern, depth in itertools.product(patterns, range(deepest)):
+            found = sorted(start.glob("*/" * depth + pattern))
+            if visible := [path for path in found if path.name[0] not in ".~"]:
+                return visible[0]
     raise InputError(
         f"{root} holds none of {', '.join(patterns)}. Unpack ODIR-5K and give its folder, or the "
         "folder that holds ODIR-5K/, as --data-root"

@@ -1,14 +1,36 @@
 """Split patients so that each part has its share of every class."""
 
-from collections.abc import Hashable, Sequence
+import hashlib
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ocularzoo.errors import OcularZooError
+from ocularzoo.errors import InputError, OcularZooError
 
 SPLITS = ("train", "val", "test")
+
+
+def choose_split(
+    split: str,
+    labels: np.ndarray,
+    people: Sequence[str],
+    photo_hashes: Iterable[Sequence[str]],
+    splitting: Mapping[str, int],
+) -> tuple[np.ndarray, str | None]:
+    """The patients in a part of SPLITS or in `all`, and a digest that changes if any moves."""
+    if split not in (*SPLITS, "all"):
+        raise OcularZooError(f"split is {split!r}; choose one of {', '.join(SPLITS)} or all")
+    if split == "all":
+        return np.arange(len(people)), None
+    hashes = list(photo_hashes)
+    marks = [[person, *own] for person, own in zip(people, hashes, strict=True)]
+    parts = split_patients(labels, marks, **splitting)
+    if split not in parts:
+        raise InputError(f"{len(people)} patient(s) are too few: {split} gets none")
+    placed = sorted(zip(hashes, parts.tolist(), strict=True))
+    return np.flatnonzero(parts == split), hashlib.sha256(repr(placed).encode()).hexdigest()
 
 
 def split_patients(

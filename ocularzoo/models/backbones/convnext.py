@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 import torch
-from mmengine.model import BaseModule
 from mmpretrain.registry import MODELS
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,7 +12,7 @@ from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.feature_cache import FeatureCache
 from ocularzoo.errors import OcularZooError
 from ocularzoo.models.backbones.lora import adapt, pin_base
-from ocularzoo.models.backbones.timm_models import create_timm_model, hub_source
+from ocularzoo.models.backbones.timm_models import TimmBackbone, create_timm_model, hub_source
 from ocularzoo.zoo.weights import fetch_backbone
 
 _STAGES = 4
@@ -21,7 +20,7 @@ _EPS = 1e-6
 
 
 @MODELS.register_module()
-class TimmConvNeXt(BaseModule):
+class TimmConvNeXt(TimmBackbone):
     """Returns the four stages' maps, each normed to a like scale, on the last one's grid.
 
     Args:
@@ -66,7 +65,9 @@ class TimmConvNeXt(BaseModule):
         self.out_channels = [info["num_chs"] for info in self.net.feature_info]
         self.frozen_stages, self.lora_rank, self.with_cp = frozen_stages, lora_rank, with_cp
         self.cache_gb, self.cache_dir = cache_gb, cache_dir
-        self.source = hub_source(self.net) if pretrained is True else pretrained or None
+        self.source = (
+            hub_source(self.net.pretrained_cfg) if pretrained is True else pretrained or None
+        )
         if lora_rank is not None and self.source:
             self._load_pretrained(self.source)
             pin_base(self, self.net.state_dict(), self.source)
@@ -78,16 +79,6 @@ class TimmConvNeXt(BaseModule):
             adapt(stage, 0 if is_frozen else lora_rank, store_base=not self.source)
             if index:
                 self.net.stages[index].downsample[1] = stage[0]
-
-    @property
-    def needs(self) -> str | None:
-        """The source of the weights that a checkpoint of this backbone leaves out."""
-        return None if self.lora_rank is None else self.source
-
-    def init_weights(self) -> None:
-        if self.source and self.lora_rank is None:
-            self._load_pretrained(self.source)
-        self._is_init = True
 
     def train(self, mode: bool = True) -> "TimmConvNeXt":
         super().train(mode)

@@ -3,7 +3,30 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from mmengine.model import BaseModule
+
 from ocularzoo.errors import OcularZooError
+
+
+class TimmBackbone(BaseModule):
+    """Starts from the weights in `source`, and with a `lora_rank` only adapts them."""
+
+    source: str | None
+    lora_rank: int | None
+
+    @property
+    def needs(self) -> str | None:
+        """The source of the weights that a checkpoint of this backbone leaves out."""
+        return None if self.lora_rank is None else self.source
+
+    def init_weights(self) -> None:
+        # mmengine's own would have timm draw every weight again.
+        if self.source and self.lora_rank is None:
+            self._load_pretrained(self.source)
+        self._is_init = True
+
+    def _load_pretrained(self, source: str) -> None:
+        raise NotImplementedError
 
 
 def create_timm_model(
@@ -27,11 +50,11 @@ def create_timm_model(
     return timm.create_model(model_name, num_classes=0, **options | architecture)
 
 
-def hub_source(model: Any) -> str:
-    repository = model.pretrained_cfg.get("hf_hub_id")
+def hub_source(pretrained_cfg: Mapping[str, Any]) -> str:
+    repository = pretrained_cfg.get("hf_hub_id")
     if not repository:
         raise OcularZooError(
-            f"timm knows no weights for {model.pretrained_cfg['architecture']}. Set "
-            "`pretrained` to a file, or to False."
+            f"timm knows no weights for {pretrained_cfg['architecture']}. Set `pretrained` to a "
+            "file, or to False."
         )
     return f"hf://{repository}"

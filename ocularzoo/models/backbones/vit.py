@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
-from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor
 from torch.nn import functional as F
@@ -15,7 +14,7 @@ from torch.nn import functional as F
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.errors import OcularZooError
 from ocularzoo.models.backbones.lora import adapt, pin_base
-from ocularzoo.models.backbones.timm_models import create_timm_model, hub_source
+from ocularzoo.models.backbones.timm_models import TimmBackbone, create_timm_model, hub_source
 from ocularzoo.zoo.weights import fetch_backbone
 
 _USUAL_BLOCKS = {12: (2, 5, 8, 11), 24: (4, 11, 17, 23)}
@@ -26,7 +25,7 @@ _RESAMPLED = ("pos_embed", "patch_embed.")
 
 
 @MODELS.register_module()
-class TimmViT(BaseModule):
+class TimmViT(TimmBackbone):
     """Returns the patch tokens of four blocks, each through the final norm, as BxCxHxW maps.
 
     Args:
@@ -72,7 +71,9 @@ class TimmViT(BaseModule):
         self.out_indices = _chosen_blocks(out_indices, len(self.vit.blocks))
         self.depth = len(self.vit.blocks)
         self.vit.prune_intermediate_layers(self.out_indices)
-        self.source = hub_source(self.vit) if pretrained is True else pretrained or None
+        self.source = (
+            hub_source(self.vit.pretrained_cfg) if pretrained is True else pretrained or None
+        )
         self.lora_rank = lora_rank
         if lora_rank is None:
             return
@@ -81,17 +82,6 @@ class TimmViT(BaseModule):
             base = {k: v for k, v in self.vit.state_dict().items() if not k.startswith(_RESAMPLED)}
             pin_base(self, base, self.source)
         adapt(self.vit, lora_rank, store_base=not self.source)
-
-    @property
-    def needs(self) -> str | None:
-        """The source of the weights that a checkpoint of this backbone leaves out."""
-        return None if self.lora_rank is None else self.source
-
-    def init_weights(self) -> None:
-        # mmengine's own would have timm draw every weight again.
-        if self.source and self.lora_rank is None:
-            self._load_pretrained(self.source)
-        self._is_init = True
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
         grid = [math.ceil(side / self.patch_size) for side in images.shape[-2:]]

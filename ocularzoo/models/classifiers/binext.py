@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from ocularzoo.biomarkers.vector import VECTOR_COLUMNS
 from ocularzoo.errors import OcularZooError
-from ocularzoo.imaging.eye_record import MASK_CLASSES
+from ocularzoo.imaging.eye_record import MASK_BITS, MASK_CLASSES
 from ocularzoo.models.classifiers.two_eye import TwoEyeClassifier
 from ocularzoo.models.necks.eye_fusion import EyeFusion
 
@@ -77,8 +77,7 @@ class BiNeXt(TwoEyeClassifier):
         self.patient_head = nn.Linear(len(sides) * width, self.num_classes)
         for name, values in _IMAGENET.items():
             self.register_buffer(name, torch.tensor(values), persistent=False)
-        bits = 2 ** torch.arange(len(MASK_CLASSES), dtype=torch.uint8)
-        self.register_buffer("bits", bits[:, None], persistent=False)
+        self.register_buffer("bits", torch.tensor(MASK_BITS)[:, None], persistent=False)
 
     def encode(self, layers: Tensor, biomarkers: Tensor, present: Tensor) -> Tensor:
         views = [layers, layers.flip(3)] if self.mirror_average and not self.training else [layers]

@@ -10,6 +10,7 @@ from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
 from ocularzoo.storage import atomic_path, write_atomically
+from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.analysis.cluster import on_cluster
 from ocularzoo.workflows.analysis.diagnoses import add_diagnoses, diagnosis_columns
 from ocularzoo.workflows.analysis.examining import Examiner
@@ -20,7 +21,6 @@ from ocularzoo.workflows.analysis.rows import COLUMNS, collect_cases
 from ocularzoo.workflows.analysis.saving import Examine, Job
 from ocularzoo.workflows.analysis.settings import Settings
 from ocularzoo.workflows.results import RESULTS, ResultsFolder, Row, open_results
-from ocularzoo.workflows.running import default_workers, in_threads
 from ocularzoo.zoo.index import find_entry
 
 REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"

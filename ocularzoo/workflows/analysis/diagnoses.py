@@ -9,7 +9,7 @@ from ocularzoo.imaging.sides import EYES
 from ocularzoo.predict.diagnosis import Diagnoser
 from ocularzoo.workflows.diagnosing import diagnose_patients
 from ocularzoo.workflows.results import Row
-from ocularzoo.zoo.entry import Entry
+from ocularzoo.zoo.entry import Entry, probability_column
 
 FOLDER = "diagnoses"
 
@@ -17,7 +17,7 @@ FOLDER = "diagnoses"
 def diagnosis_columns(entry: Entry) -> dict[str, str]:
     return {
         **{
-            f"p_{name}": f"The patient's probability of {name}, by {entry.name}"
+            probability_column(name): f"The patient's probability of {name}, by {entry.name}"
             for name in entry.classes
         },
         "diagnosis_status": f"ok, flagged or failed. {FOLDER}/results.csv also has each eye",

@@ -22,6 +22,8 @@ _STARTING_WEIGHTS = ("init_cfg", "pretrained", "checkpoint_path")
 
 
 def read_model_config(entry: Entry) -> ConfigDict:
+    if entry.answers_questions:
+        importlib.import_module("ocularzoo.eyexin")  # an extra, which registers its parts
     path = entry.config_path.resolve()
     installed = entry.origin != "user" or path.is_relative_to(configs_dir())
     if installed and path.suffix == ".py":
@@ -58,6 +60,8 @@ def without_starting_weights(node: Any) -> Any:
         if node.get("type") in ("TimmViT", "DINOv3", "TimmConvNeXt"):
             # Adapters are stored without the weights that they adapt.
             kept["pretrained"] = node.get("lora_rank") is not None and node.get("pretrained", True)
+        elif node.get("frozen") and "pretrained" in node:  # an expert that is not stored
+            kept["pretrained"] = node["pretrained"]
         return kept
     if isinstance(node, list | tuple):
         return type(node)(map(without_starting_weights, node))
@@ -66,7 +70,7 @@ def without_starting_weights(node: Any) -> Any:
 
 def scope_of(entry: Entry) -> str:
     """The toolbox whose registry builds the entry's network."""
-    return "mmpretrain" if entry.is_two_eye else "mmseg"
+    return "mmpretrain" if entry.is_two_eye or entry.answers_questions else "mmseg"
 
 
 def _check_registered(node: Any, entry: Entry) -> None:

@@ -1,0 +1,1 @@
+"""Questions about photographs: their files, and the converters that make them."""

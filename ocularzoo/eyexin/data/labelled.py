@@ -1,0 +1,164 @@
+"""Closed and open questions from photographs that have classes."""
+
+import random
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mmpretrain.registry import DATASETS
+
+from ocularzoo.datasets.patients.base import PatientDataset
+from ocularzoo.datasets.patients.generated import GeneratedPatientDataset
+from ocularzoo.datasets.patients.odir import ODIRDataset
+from ocularzoo.errors import InputError
+from ocularzoo.eyexin.data.questions import Question, QuestionSource
+from ocularzoo.eyexin.data.splits import photos_in_split
+from ocularzoo.eyexin.data.wording import Asked, Wording
+from ocularzoo.imaging.eye_record import photo_hash
+from ocularzoo.imaging.folders import list_files
+from ocularzoo.imaging.photo import read_identity
+from ocularzoo.imaging.sides import split_side
+
+# In the order of ODIR's letters.
+_ODIR_CLASSES = {
+    "normal": ("healthy", "normal fundus", "no abnormality", "no disease"),
+    "diabetic retinopathy": ("DR", "diabetes", "diabetic eye disease"),
+    "glaucoma": ("glaucomatous optic neuropathy", "suspected glaucoma"),
+    "cataract": ("cataracts", "lens opacity"),
+    "age-related macular degeneration": ("AMD", "macular degeneration"),
+    "hypertensive retinopathy": ("hypertension",),
+    "myopia": ("pathological myopia", "pathologic myopia", "high myopia", "myopic retinopathy"),
+    "other disease": ("another disease", "other abnormality"),
+}
+
+
+class LabelledPhoto(NamedTuple):
+    path: Path
+    patient: str
+    labels: Collection[str]
+
+
+class LabelledQuestions(QuestionSource):
+    """A training photograph gets one question; a held-out one gets a closed and an open one.
+
+    Args:
+        splitting: `folds`, `fold`, `val_every` and `seed`, as for BiNeXt.
+        per_class: Train on this many questions about each class instead. A rare class's
+            photographs then recur in new words.
+    """
+
+    vague: Collection[str] = ()
+
+    def __init__(
+        self, splitting: Mapping[str, int] | None = None, per_class: int | None = None
+    ) -> None:
+        self.splitting, self.per_class = dict(splitting or {}), per_class
+
+    def photos(self, split: str) -> list[LabelledPhoto]:
+        raise NotImplementedError
+
+    def read(self, split: str) -> list[Question]:
+        photos = self.photos(split)
+        wording = Wording(self.classes, split, self.vague)
+        asked: list[tuple[LabelledPhoto, Asked]]
+        if split == "train":
+            asked = [(p, wording.to_train(p.labels, about)) for p, about in self._topics(photos)]
+        else:
+            asked = [(photo, one) for photo in photos for one in wording.to_score(photo.labels)]
+        return [
+            Question(f"{split}-{n}", photo.path, patient=photo.patient, **one._asdict())
+            for n, (photo, one) in enumerate(asked, 1)
+        ]
+
+    def _topics(self, photos: Sequence[LabelledPhoto]) -> list[tuple[LabelledPhoto, str]]:
+        chance = random.Random(0)
+        if self.per_class is None:
+            return [(photo, chance.choice(sorted(photo.labels))) for photo in photos]
+        topics = []
+        for name in self.classes:
+            own = [photo for photo in photos if name in photo.labels]
+            chance.shuffle(own)
+            topics += [(own[n % len(own)], name) for n in range(self.per_class if own else 0)]
+        return topics
+
+    def _eyes(self, patients: PatientDataset) -> list[LabelledPhoto]:
+        """Its classes stand in the order of ours."""
+        self.split_digest = patients.metainfo["split_digest"]
+        return [
+            LabelledPhoto(photo, info["patient"], names)
+            for info in patients.infos()
+            for photo, flags in zip(info["photos"], info["labels"], strict=False)
+            if photo and (names := [n for n, f in zip(self.classes, flags, strict=True) if f == 1])
+        ]
+
+
+@DATASETS.register_module()
+class ODIRQuestions(LabelledQuestions):
+    """Each eye by its own keywords. Under one `splitting`, the parts are those of BiNeXt."""
+
+    classes = _ODIR_CLASSES
+    vague = ("other disease",)
+
+    def __init__(self, data_root: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.root = data_root
+
+    def photos(self, split: str) -> list[LabelledPhoto]:
+        return self._eyes(ODIRDataset(self.root, split, splitting=self.splitting))
+
+
+@DATASETS.register_module()
+class GeneratedQuestions(LabelledQuestions):
+    """About the eyes of `count` drawn patients."""
+
+    classes = dict.fromkeys(GeneratedPatientDataset.METAINFO["classes"], ())
+    synthetic = True
+
+    def __init__(self, count: int, **options: Any) -> None:
+        super().__init__(**options)
+        self.count = count
+
+    def photos(self, split: str) -> list[LabelledPhoto]:
+        return self._eyes(
+            GeneratedPatientDataset(self.count, split=split, splitting=self.splitting)
+        )
+
+
+@DATASETS.register_module()
+class ClassFolderQuestions(LabelledQuestions):
+    """A folder for each class, as in JSIEC and Retina; `2.0.BRVO` is the class `BRVO`."""
+
+    def __init__(self, data_root: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.root = Path(data_root).expanduser()
+
+    def photos(self, split: str) -> list[LabelledPhoto]:
+        spellings: dict[str, str] = {}
+        labels: dict[str, set[str]] = {}
+        paths: dict[str, Path] = {}
+        for path in list_files(self.root):
+            folder, *below = path.relative_to(self.root).parts or ("",)
+            if below:
+                name = " ".join(re.sub(r"^(\d+[._ -]+)+(?=\D)|_", " ", folder).split()) or folder
+                paths.setdefault(photo_hash(path), path)  # a copy in another folder adds a class
+                name = spellings.setdefault(name.casefold(), name)
+                labels.setdefault(photo_hash(path), set()).add(name)
+        if len(spellings) < 2:
+            raise InputError(
+                f"{self.root} must hold a folder of photographs for each of two or more classes"
+            )
+        self.classes = dict.fromkeys(spellings.values(), ())
+        first_files: dict[object, Path] = {}
+        photos = []
+        for content, path in paths.items():
+            first = first_files.setdefault(_person(path), path)  # no DICOM tag reaches an output
+            photos.append(LabelledPhoto(path, str(first.relative_to(self.root)), labels[content]))
+        chosen, self.split_digest = photos_in_split(photos, split, self.splitting)
+        return [photos[index] for index in chosen]
+
+
+def _person(path: Path) -> object:
+    """`12_left.jpg` and `12_right.jpg` are one person's, even in two folders."""
+    rest, side = split_side(path.stem)
+    return read_identity(path)[0] or ((rest or path.parent.name) if side else path)

@@ -1,0 +1,54 @@
+"""The classes that an answer names."""
+
+import re
+import unicodedata
+
+from ocularzoo.eyexin.data.questions import Classes
+
+_WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff_]+")
+_CLAUSE_END = re.compile(r"[;:!?\n。]|\.(?!\d)|\b(?:but|however|although|except)\b|但")
+_DENIES_NEXT = re.compile(
+    r"\b(?:no|not|non|nor|neither|without|cannot|absence|free of|negative for|"
+    r"(?:does|is|are|do|did)n t|rul(?:e|es|ing) out)\b(?! only)|无|未|没 有|不 是|排 除"
+)
+_DENIES_LAST = re.compile(
+    r"^(?:(?:is|are|was|were|can be) )?"
+    r"(?:absent|unlikely|excluded|ruled out|not (?:present|seen|found|visible|detected|evident))\b"
+)
+# After one of these, a denial earlier in the clause no longer holds.
+_AFFIRMS = re.compile(r"\b(?:only|instead|rather|there (?:is|are)|(?:and|it) (?:shows|has))\b")
+
+
+def words(text: str) -> list[str]:
+    """In lower case; each Chinese character counts as one."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+class LabelFinder:
+    """The longest name or synonym wins, and one that its clause denies does not count."""
+
+    def __init__(self, classes: Classes) -> None:
+        self._classes = {
+            " ".join(words(term)): name
+            for terms in (classes, {name: (name,) for name in classes})
+            for name, synonyms in terms.items()
+            for term in synonyms
+        }
+        longest_first = sorted(filter(None, self._classes), key=len, reverse=True)
+        self._terms = re.compile(rf"\b(?:{'|'.join(longest_first) or '(?!)'})\b")
+
+    def of_option(self, option: str) -> str:
+        """An option that is no known class is a class of its own."""
+        return self._classes.get(" ".join(words(option)), option.casefold())
+
+    def __call__(self, text: str) -> set[str]:
+        found = set()
+        for clause in _CLAUSE_END.split(unicodedata.normalize("NFKC", text).casefold()):
+            plain, before, at = " ".join(words(clause)), "", 0
+            for term in self._terms.finditer(plain):
+                # Without the terms, so that the "no" of "no abnormality" denies nothing else.
+                before, at = before + plain[at : term.start()], term.end()
+                denied = _DENIES_NEXT.search(_AFFIRMS.split(before)[-1])
+                if not denied and not _DENIES_LAST.match(plain[at:].lstrip()):
+                    found.add(self._classes[term[0]])
+        return found

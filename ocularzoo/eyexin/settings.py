@@ -1,0 +1,90 @@
+"""The parts of an EyExIn config that steer training and testing. The defaults are the paper's."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
+
+from ocularzoo.errors import OcularZooError
+
+CONTROLS = ("blank", "shuffled")
+
+
+@dataclass(frozen=True)
+class _Section:
+    @classmethod
+    def of(cls, config: Mapping[str, Any], key: str) -> Self:
+        given, known = config.get(key) or {}, {own.name: own for own in fields(cls)}
+        for name, value in given.items():
+            if name not in known:
+                raise OcularZooError(f"{key} has no {name!r}; it takes {', '.join(known)}")
+            kind = known[name].type
+            if kind in (int, int | None) and not (type(value) is int and value > 0):
+                if value is not None or kind is int:
+                    raise OcularZooError(f"{key}.{name} is {value!r}; give a whole number from 1")
+            elif kind is float and not (type(value) in (int, float) and 0 <= value < math.inf):
+                raise OcularZooError(f"{key}.{name} is {value!r}; give a number from 0")
+        return cls(**given)
+
+
+@dataclass(frozen=True)
+class Schedule(_Section):
+    """`train_cfg`. Intervals count steps, and are an epoch by default.
+
+    Attributes:
+        max_iters: Overrides `max_epochs`.
+        micro_batch: The most that a rank takes at once; it accumulates up to `global_batch`.
+        save_best: The validation score that chooses a checkpoint, such as `closed/F1`.
+        cache_gb: Disk space for the features of frozen streams.
+        cache_dir: Keeps that cache for other runs, where otherwise it ends with the run.
+    """
+
+    max_epochs: int = 3
+    max_iters: int | None = None
+    global_batch: int = 48
+    micro_batch: int = 2
+    bf16: bool = True
+    gradient_checkpointing: bool = True
+    num_workers: int = 2
+    log_interval: int = 10
+    checkpoint_interval: int | None = None
+    val_interval: int | None = None
+    save_best: str | None = None
+    cache_gb: float = 50
+    cache_dir: str | None = None
+
+
+@dataclass(frozen=True)
+class Optimiser(_Section):
+    """`optimizer`: AdamW on a cosine. `lr_mult` scales the parameters whose names hold a key."""
+
+    lr: float = 2e-5
+    weight_decay: float = 0.05
+    warmup: float = 0.03
+    clip_norm: float = 1
+    lr_mult: Mapping[str, float] = field(default_factory=dict)
+
+    def rate_at(self, step: int, steps: int) -> float:
+        """As a share of the peak, for the step with this number from 0."""
+        rising = math.ceil(self.warmup * steps)
+        if step < rising:
+            return (step + 1) / rising
+        return (1 + math.cos(math.pi * (step - rising) / (steps - rising))) / 2
+
+
+@dataclass(frozen=True)
+class Evaluation(_Section):
+    """`evaluation`. BERT-F1 needs a `bert_model`, a source as for a host, and its layer."""
+
+    split: str = "test"
+    controls: Sequence[str] = ()
+    batch_size: int = 8
+    max_new_tokens: int = 256
+    bert_model: str | None = None
+    bert_layer: int = 17
+
+    def __post_init__(self) -> None:
+        if isinstance(self.controls, str):
+            object.__setattr__(self, "controls", [self.controls])
+        if not set(self.controls) <= set(CONTROLS):
+            raise OcularZooError(f"evaluation.controls takes {' and '.join(CONTROLS)}")

@@ -1,0 +1,43 @@
+"""A run's checkpoints. Each is one file, with only what is trained."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ocularzoo.engine.checkpoint import read_checkpoint
+from ocularzoo.errors import OcularZooError
+from ocularzoo.eyexin.model import EyExIn
+from ocularzoo.storage import atomic_path
+
+_KEPT = {"iter": 2, "best": 1}
+
+
+def save_checkpoint(work_dir: Path, kind: str, model: EyExIn, **content: Any) -> None:
+    """`kind` is `iter` or `best`. Older files of that kind go once the new one is whole."""
+    # Under ZeRO the tensors are views of one buffer, all of which would be stored.
+    weights = {name: tensor.cpu().clone() for name, tensor in model.trained_state().items()}
+    path = work_dir / f"{kind}_{content['meta']['iter']}.pth"
+    with atomic_path(path) as partial, partial.open("wb") as file:
+        torch.save({"state_dict": weights, **content}, file)
+        file.flush()
+        os.fsync(file.fileno())
+    numbered = (p for p in work_dir.glob(f"{kind}_*.pth") if p.stem[len(kind) + 1 :].isdecimal())
+    steps = sorted(int(p.stem[len(kind) + 1 :]) for p in numbered)
+    for step in [step for step in steps if step <= content["meta"]["iter"]][: -_KEPT[kind]]:
+        (work_dir / f"{kind}_{step}.pth").unlink()
+
+
+def read_resumable(path: Path, layout: Mapping[str, Any]) -> dict[str, Any]:
+    """Raises OcularZooError unless the run has the `layout` under which it was saved."""
+    checkpoint = read_checkpoint(path)
+    saved = checkpoint.get("meta", {}).get("layout", {})
+    for name, value in layout.items():
+        if saved.get(name) != value:
+            raise OcularZooError(
+                f"{path} was saved with {name} = {saved.get(name)}, and now it is {value}. Restore "
+                f"that, or leave --resume out and start from it with --cfg-options load_from={path}"
+            )
+    return checkpoint

@@ -1,0 +1,176 @@
+"""Train an EyExIn config."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from mmengine.logging import MMLogger
+from torch.utils.tensorboard import SummaryWriter
+
+from ocularzoo.engine.resuming import resume_point
+from ocularzoo.engine.run_record import write_run_record
+from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
+from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.eyexin.data.questions import Question
+from ocularzoo.eyexin.samples import Sample
+from ocularzoo.eyexin.training.batches import Batches
+from ocularzoo.eyexin.training.checkpoints import read_resumable, save_checkpoint
+from ocularzoo.eyexin.training.run import Run, headline
+from ocularzoo.eyexin.training.stepping import Stepper
+from ocularzoo.imaging.photo import read_photo
+from ocularzoo.threads import in_threads
+from ocularzoo.zoo.index import weights_path
+
+_LIBRARIES = ("transformers", "peft", "accelerate", "deepspeed")
+
+
+class Trainer(Run):
+    """Reads and checks everything as it is made, so that a fault moves nothing in the folder."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        super().__init__(config)
+        schedule, ranks = self.schedule, self.accelerator.num_processes
+        self.questions, self.held_out = self.source.read("train"), self.source.read("val")
+        if schedule.save_best and not self.held_out:
+            raise OcularZooError("train_cfg.save_best needs questions to validate on")
+        self.batches = Batches(
+            len(self.questions), schedule.global_batch, schedule.micro_batch, ranks, self.seed
+        )
+        self.steps = schedule.max_iters or schedule.max_epochs * self.batches.per_epoch
+        self.layout = {
+            "world_size": ranks,
+            "deepspeed": self.accelerator.deepspeed_plugin is not None,
+            "global_batch": schedule.global_batch,
+            "split_digest": self.source.split_digest,
+        }
+        self.latest, load_from = latest_checkpoint(self.work_dir), config.get("load_from")
+        resume = config.get("resume")
+        self.start = resume_point(self.latest, self.work_dir, resume, load_from) if resume else None
+        saved = read_resumable(self.start, self.layout) if self.start else {}
+        weights = self.start or (weights_path(load_from) if load_from else None)
+        examiner = self.build([*self.questions, *self.held_out], weights)
+        self.examiner = replace(examiner, settings=replace(self.evaluation, bert_model=None))
+        self.model, self.encoder = examiner.model, examiner.encoder
+        if schedule.gradient_checkpointing:
+            self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
+        self.stepper = Stepper(self.accelerator, self.model, self.optimiser, self.batches)
+        self.step, self.validation = 0, dict[str, dict[str, float]]()
+        if saved:
+            self.stepper.load_state(saved["optimizer"])
+            self.step, self.validation = saved["meta"]["iter"], saved["meta"]["validation"]
+
+    def train(self) -> None:
+        with self.working(self.model) as log:
+            continues = self.start and self.latest and self.start.samefile(self.latest)
+            is_main = self.accelerator.is_main_process
+            moved = is_main and not continues and set_aside_earlier_run(self.work_dir, self.start)
+            if moved:
+                log.warning(f"The earlier run's checkpoints are now in {moved}")
+            self._record(finished=False)
+            trained = sum(p.numel() for p in self.model.parameters() if p.requires_grad)
+            log.info(
+                f"Training {trained:,} parameters on {len(self.questions):,} questions, from step "
+                f"{self.step} to {self.steps}, in {self.model.dtype}. Ranks: {self.batches.ranks}. "
+                f"ZeRO stage: {self.stepper.zero_stage}."
+            )
+            self._board = SummaryWriter(str(self.work_dir / "tensorboard")) if is_main else None
+            try:
+                self._run_steps(log)
+            finally:
+                if self._board:
+                    self._board.close()
+            self._record(finished=True)
+
+    def samples(self, step: int) -> list[Sample]:
+        """This rank's."""
+        indices = self.batches.indices(step, self.accelerator.process_index)
+        return [self._sample(self.questions[index]) for index in indices]
+
+    def _sample(self, question: Question) -> Sample:
+        try:
+            view = self.encoder.view(read_photo(question.image).rgb)
+            return self.encoder.conversation(view, [*question.prompt, question.answer])
+        except InputError as error:
+            raise InputError(
+                f"{question.place or question.id}: {question.image}: {error}"
+            ) from error
+
+    def _run_steps(self, log: MMLogger) -> None:
+        schedule, losses, clock = self.schedule, [], time.monotonic()
+        remaining = range(self.step, self.steps)
+        with closing(in_threads(self.samples, remaining, schedule.num_workers)) as batches:
+            for samples in batches:
+                rate = self.optimiser.rate_at(self.step, self.steps)
+                losses.append(self.stepper(samples, rate))
+                self.step += 1
+                if not math.isfinite(losses[-1]):
+                    raise OcularZooError(
+                        f"The loss is {losses[-1]} at step {self.step}. Lower optimizer.lr; the "
+                        "checkpoints so far are kept."
+                    )
+                if self._is_due(schedule.log_interval):
+                    self._log_step(log, losses, rate, (time.monotonic() - clock) / len(losses))
+                    losses, clock = [], time.monotonic()
+                if self.held_out and self._is_due(schedule.val_interval):
+                    self._validate(log)
+                if self._is_due(schedule.checkpoint_interval):
+                    self._save("iter", optimizer=self.stepper.state())
+
+    def _is_due(self, interval: int | None) -> bool:
+        return self.step % (interval or self.batches.per_epoch) == 0 or self.step == self.steps
+
+    def _log_step(
+        self, log: MMLogger, losses: Sequence[float], rate: float, seconds: float
+    ) -> None:
+        values = {
+            "loss": sum(losses) / len(losses),
+            "lr": rate * self.optimiser.lr,
+            "time": seconds,
+        }
+        if gammas := self.model.gammas:
+            values["largest tanh(gamma)"] = max(gammas.values(), key=abs)
+        self._report(log, f"Step {self.step}/{self.steps}", values)
+
+    def _validate(self, log: MMLogger) -> None:
+        scores, key = self.examiner(self.held_out)[0], self.schedule.save_best
+        self._report(log, f"Validation at step {self.step}", scores)
+        if key and key not in scores:
+            self._save("iter", optimizer=self.stepper.state())
+            raise OcularZooError(f"Validation gives no {key!r} for train_cfg.save_best")
+        is_best = key and all(scores[key] > old.get(key, -1) for old in self.validation.values())
+        self.validation[str(self.step)] = scores
+        if is_best:
+            self._save("best")
+        self._record(finished=False)
+
+    def _report(self, log: MMLogger, title: str, values: Mapping[str, float]) -> None:
+        log.info(f"{title}  {headline(values)}")
+        if self._board:
+            for name, value in values.items():
+                self._board.add_scalar(name, value, self.step)
+
+    def _save(self, kind: str, **content: Any) -> None:
+        meta = {"iter": self.step, "layout": self.layout, "validation": self.validation}
+        if self.accelerator.is_main_process:
+            save_checkpoint(self.work_dir, kind, self.model, meta=meta, **content)
+
+    def _record(self, *, finished: bool) -> None:
+        write_run_record(
+            Path(self.work_dir),
+            _LIBRARIES,
+            finished=finished,
+            iterations=self.step,
+            seed=self.seed,
+            world_size=self.accelerator.num_processes,
+            zero_stage=self.stepper.zero_stage,
+            classes=list(self.source.classes),
+            split_digest=self.source.split_digest,
+            synthetic_data=self.source.synthetic,
+            gammas=self.model.gammas,
+            validation=self.validation,
+            config=self.config,
+        )

@@ -1,0 +1,95 @@
+"""What training and testing share: the ranks, the log, the data, the model and its caches."""
+
+import shutil
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmengine.logging import MMLogger
+from mmpretrain.registry import DATASETS
+
+from ocularzoo.engine.allocator import keep_freed_memory
+from ocularzoo.engine.amp import cpu_has_bfloat16
+from ocularzoo.engine.feature_cache import FOLDER, FeatureCache
+from ocularzoo.engine.run_record import is_headline
+from ocularzoo.errors import OcularZooError
+from ocularzoo.eyexin.building import build_eyexin, build_part
+from ocularzoo.eyexin.data.checking import check_lengths, check_photographs
+from ocularzoo.eyexin.data.questions import Question, QuestionSource
+from ocularzoo.eyexin.model import EyExIn
+from ocularzoo.eyexin.scoring.evaluating import Examiner
+from ocularzoo.eyexin.settings import Evaluation, Optimiser, Schedule
+from ocularzoo.eyexin.training.ranks import start_accelerator
+from ocularzoo.storage import exclusive_folder
+
+_KEYS = {
+    *("model", "preprocessing", "data", "train_cfg", "optimizer", "evaluation", "randomness"),
+    *("work_dir", "launcher", "resume", "load_from", "custom_imports"),
+}
+_OF_THE_RUNNER = ("_dataloader", "_hooks", "_evaluator", "optim_wrapper", "param_scheduler")
+
+
+class Run:
+    """All ranks make one together."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        if ignored := [key for key in config if key.endswith(_OF_THE_RUNNER)]:
+            raise OcularZooError(
+                f"EyExIn does not read {ignored[0]}; its config has {', '.join(sorted(_KEYS))}"
+            )
+        self.config, self.work_dir = config, Path(config["work_dir"])
+        self.schedule = Schedule.of(config, "train_cfg")
+        self.optimiser = Optimiser.of(config, "optimizer")
+        self.evaluation = Evaluation.of(config, "evaluation")
+        self.seed: int = (config.get("randomness") or {}).get("seed") or 0
+        self.accelerator = start_accelerator(config.get("launcher", "none"))
+        self.source: QuestionSource = build_part(DATASETS, config["data"])
+        keep_freed_memory()
+
+    def build(self, questions: Sequence[Question], weights: Path | None) -> Examiner:
+        """The model with its encoder, once every question is known to be sound."""
+        check_photographs(questions)
+        on_gpu = self.accelerator.device.type == "cuda"
+        has_bf16 = torch.cuda.is_bf16_supported(False) if on_gpu else cpu_has_bfloat16()
+        dtype = torch.bfloat16 if self.schedule.bf16 and has_bf16 else torch.float32
+        torch.manual_seed(self.seed)
+        model = build_eyexin(self.config["model"], dtype, weights).to(self.accelerator.device)
+        if dtype == torch.bfloat16 and not on_gpu:  # there torch's fused kernel is the slower
+            model.host.model.set_attn_implementation("eager")
+        encoder = model.encoder(self.config.get("preprocessing") or {})
+        check_lengths(questions, encoder)
+        return Examiner(model, encoder, self.evaluation, self.source.classes)
+
+    @contextmanager
+    def working(self, model: EyExIn) -> Iterator[MMLogger]:
+        """Hold the work folder, and cache the frozen streams. A killed run's cache stays."""
+        accelerator, kept = self.accelerator, self.schedule.cache_dir
+        with ExitStack() as held:
+            if accelerator.is_main_process:
+                held.enter_context(exclusive_folder(self.work_dir))
+            accelerator.wait_for_everyone()
+            stamp = time.strftime("%Y%m%d_%H%M%S")
+            log = MMLogger("eyexin", "eyexin", log_file=str(self.work_dir / f"{stamp}.log"))
+            held.callback(lambda: [handler.close() for handler in log.handlers])
+            root = Path(kept or self.work_dir / FOLDER).expanduser()
+            used = sum(path.stat().st_size for path in root.glob("*/*"))
+            shares = accelerator.num_processes * len(model.digests)
+            free = (self.schedule.cache_gb * 10**9 - used) / shares
+            accelerator.wait_for_everyone()
+            model.caches = {}
+            for stream, digest in model.digests.items() if self.schedule.cache_gb else ():
+                (root / digest.hex()[:32]).mkdir(parents=True, exist_ok=True)
+                model.caches[stream] = FeatureCache(root / digest.hex()[:32], free)
+            yield log
+            model.caches = {}
+            accelerator.wait_for_everyone()
+            if accelerator.is_main_process and not kept:
+                shutil.rmtree(root, ignore_errors=True)
+        accelerator.end_training()
+
+
+def headline(scores: Mapping[str, float]) -> str:
+    return "  ".join(f"{name}: {value:.4g}" for name, value in scores.items() if is_headline(name))

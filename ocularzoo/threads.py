@@ -1,0 +1,36 @@
+"""Work through many tasks on all cores, with few in memory at a time."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+# Each holds whole photographs in memory. The networks spread over any further cores.
+_MOST_WORKERS = 16
+_Task = TypeVar("_Task")
+_Outcome = TypeVar("_Outcome")
+
+
+def default_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_WORKERS)
+
+
+def in_threads(
+    work: Callable[[_Task], _Outcome], tasks: Iterable[_Task], workers: int
+) -> Generator[_Outcome, None, None]:
+    """Outcomes in order. A worker reads, computes and writes, so one's disk time is another's
+    computing time; the libraries that do the computing release the interpreter's lock.
+    """
+    pool = ThreadPoolExecutor(workers)
+    running: deque[Future[_Outcome]] = deque()
+    try:
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

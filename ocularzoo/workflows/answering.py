@@ -1,0 +1,94 @@
+"""Put one question to many photographs, into an output folder."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ocularzoo.errors import InputError
+from ocularzoo.imaging.overlay import encode_jpeg
+from ocularzoo.imaging.photo import read_photo
+from ocularzoo.predict.answering import Answerer, load_answerer
+from ocularzoo.predict.graph_cache import fingerprint
+from ocularzoo.predict.runtimes import Device
+from ocularzoo.workflows.inputs import collect_inputs
+from ocularzoo.workflows.results import (
+    OVERLAYS,
+    ResultsFolder,
+    Row,
+    as_cells,
+    open_results,
+    output_stem,
+)
+from ocularzoo.workflows.running import Tally, content_hash
+from ocularzoo.zoo.entry import Entry, probability_column
+from ocularzoo.zoo.index import with_base
+from ocularzoo.zoo.options import checked_options
+
+
+def answer_files(
+    entry: Entry,
+    inputs: Iterable[Path],
+    out: Path,
+    question: str,
+    options: Sequence[str] = (),
+    *,
+    gates: bool = False,
+    device: Device = "auto",
+    progress: bool = True,
+) -> Tally:
+    """Write results.csv, with one row per photograph, and with `gates` the model's heat maps.
+
+    A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
+    """
+    options, paths = checked_options(options), list(collect_inputs(inputs))
+    model = load_answerer(entry, device=device)
+    model.prompt([], question, options)  # a question that it cannot take is a wrong call
+    settings = (entry.name, question, options, *map(fingerprint, with_base(entry)))
+    tally = Tally()
+    with open_results(out, paths) as results:
+        results.require_no_analysis(paths)
+        job = _Job(model, results, question, options, gates, settings)
+        for path in tqdm(paths, entry.name, unit="photo", disable=not progress):
+            tally.add(job.run(path))
+            results.refresh()
+    return tally
+
+
+@dataclass(frozen=True)
+class _Job:
+    model: Answerer
+    results: ResultsFolder
+    question: str
+    options: Sequence[str]
+    gates: bool
+    settings: tuple[object, ...]
+
+    def run(self, path: Path) -> Row:
+        try:
+            content = content_hash(path)
+            self.results.follow_move(path, content)
+            stem = output_stem(path, content, *self.settings)
+            finished = self.results.finished_row(path, stem)
+            if finished and (finished["_mapped"] or not self.gates):
+                return finished
+            chat = self.model.chat(read_photo(path).rgb)
+            answer = chat.ask(self.question, self.options)
+        except InputError as error:
+            return self.results.record(path, self._row("failed", str(error)))
+        row = self._row(answer.status, answer.reason) | as_cells(answer.values)
+        files = {}
+        if self.gates:
+            maps = chat.maps()
+            for kind in maps.kinds:
+                row[kind] = f"{OVERLAYS}/{stem}_{kind}.jpg"
+                files[row[kind]] = encode_jpeg(maps.heatmap(kind))
+        self.results.save(files)
+        notes = {"_content": content, "_mapped": self.gates}
+        return self.results.record(path, row | notes, stem, files)
+
+    def _row(self, status: str, reason: str) -> Row:
+        outputs = dict.fromkeys(["answer", *map(probability_column, self.options)])
+        about = {"question": self.question, "model": self.model.entry.name}
+        return {"status": status, "reason": reason, **outputs, **about}
