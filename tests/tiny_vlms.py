@@ -8,7 +8,7 @@ from tokenizers.pre_tokenizers import ByteLevel
 from ocularzoo.eyexin.building import build_eyexin
 
 QWEN = {"type": "TinyQwenHost", "max_pixels": 112**2}
-EXPERT = {"type": "TimmExpert", "model_name": "test_vit", "size": 32}
+EXPERT = {"type": "TimmExpert", "model_name": "test_vit", "pretrained": False, "size": 32}
 SMOL_TEMPLATE = (
     "<|im_start|>{% for m in messages %}{{ m.role | capitalize }}:"
     "{% for part in m.content %}{{ ' ' + part.text if part.type == 'text' else '<image>' }}"

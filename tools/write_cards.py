@@ -12,7 +12,7 @@ from ocularzoo.zoo.index import list_entries
 
 ROOT = configs_dir().parent
 _TABLE = re.compile(r"(?<=<!-- models -->\n).*?(?=<!-- /models -->)", re.DOTALL)
-_HEADLINE = re.compile("Dice|within|error|^(?:kappa|ODIR AUC)$")
+_HEADLINE = re.compile("Dice|within|error|^(?:kappa|ODIR AUC|balanced F1)$")
 
 
 def generated_files() -> dict[Path, str]:

@@ -2,7 +2,7 @@
 model = dict(
     type="EyExIn",
     host=dict(type="TinyQwenHost", max_pixels=84**2),
-    expert=dict(type="TimmExpert", model_name="test_vit", size=64),
+    expert=dict(type="TimmExpert", model_name="test_vit", pretrained=False, size=64),
     router_width=16,
     lora_alpha=16,
 )

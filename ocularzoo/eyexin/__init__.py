@@ -5,8 +5,9 @@ from ocularzoo.installation import require_extra, require_openmmlab
 require_openmmlab()
 require_extra("eyexin", "transformers", "peft", "accelerate")
 
+from ocularzoo.eyexin.data.class_folders import ClassFolderQuestions
 from ocularzoo.eyexin.data.files import QuestionFile
-from ocularzoo.eyexin.data.labelled import ClassFolderQuestions, GeneratedQuestions, ODIRQuestions
+from ocularzoo.eyexin.data.labelled import GeneratedQuestions, ODIRQuestions
 from ocularzoo.eyexin.data.reports import ReportQuestions
 from ocularzoo.eyexin.experts import Expert, RetClipExpert, TimmExpert, ZooExpert
 from ocularzoo.eyexin.hosts import Host, Qwen25VLHost, SmolVLMHost

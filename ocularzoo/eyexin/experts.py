@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -72,11 +72,11 @@ class Expert(nn.Module):
 
 @MODELS.register_module()
 class RetClipExpert(Expert):
-    """RET-CLIP's image tower, a CLIP ViT-B/16. `pretrained` is the file of its weights."""
+    """RET-CLIP's image tower, a CLIP ViT-B/16. `pretrained` is its file, or False."""
 
     def __init__(
         self,
-        pretrained: str | None = None,
+        pretrained: str | Literal[False],
         size: int = 448,
         frozen: bool = False,
         width: int = 768,
@@ -134,7 +134,7 @@ class TimmExpert(Expert):
     def __init__(
         self,
         model_name: str,
-        pretrained: bool | str = False,
+        pretrained: bool | str = True,
         size: int = 448,
         frozen: bool = False,
     ) -> None:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ocularzoo.errors import InputError, OcularZooError, WeightsError
 from ocularzoo.eyexin.chat_format import ChatFormat
-from ocularzoo.zoo.folders import fetch_folder
+from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder
 
 Grid = tuple[int, int]
 
@@ -35,9 +35,7 @@ class Host(nn.Module):
         folder = fetch_folder(source)
         try:
             self.model = self._load(folder, dtype).requires_grad_(False)
-            self.processor = transformers.AutoProcessor.from_pretrained(
-                folder, trust_remote_code=False
-            )
+            self.processor = transformers.AutoProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
             self.chat = ChatFormat(self.processor)
         except (OSError, ValueError, RuntimeError, SafetensorError) as error:
             raise WeightsError(f"Cannot load the host in {folder}: {error}") from error
@@ -45,7 +43,7 @@ class Host(nn.Module):
         self.width: int = self.language.config.hidden_size
 
     def _load(self, folder: Path, dtype: torch.dtype) -> nn.Module:
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
         if config.model_type != self.model_type:
             raise ValueError(f"it is a {config.model_type}, and not a {self.model_type}")
         transformers.logging.disable_progress_bar()
@@ -53,7 +51,8 @@ class Host(nn.Module):
             folder,
             dtype=dtype,
             use_safetensors=True,
-            trust_remote_code=False,
+            attn_implementation="sdpa",  # its config could name a kernel to download
+            **LOCAL_DATA_ONLY,
             output_loading_info=True,
         )
         if report["missing_keys"]:  # transformers would draw them at random

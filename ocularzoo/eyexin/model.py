@@ -148,8 +148,7 @@ class EyExIn(nn.Module):
         def compute(_: Tensor) -> list[Tensor]:
             return [self.host.features(view.general.to(self.device), view.grid).T[None]]
 
-        key = torch.cat([view.general.flatten(), torch.tensor(view.grid)])[None]
-        return self._cached("general", key, compute)[0].T.to(self.device)
+        return self._cached("general", view.key[None], compute)[0].T.to(self.device)
 
     def _cached(self, stream: str, inputs: Tensor, compute: Any) -> Tensor:
         cache = self.caches.get(stream)

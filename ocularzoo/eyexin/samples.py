@@ -4,12 +4,14 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from ocularzoo.engine.checkpoint import digest_of
 from ocularzoo.errors import InputError
 from ocularzoo.eyexin.experts import Expert
 from ocularzoo.eyexin.hosts import Grid, Host
@@ -27,6 +29,11 @@ class View:
     general: Tensor
     grid: Grid
     expert: Tensor | None
+
+    @cached_property
+    def key(self) -> Tensor:
+        """Stands for the general stream's input in a cache."""
+        return torch.tensor([*digest_of({str(self.grid): self.general})])
 
 
 @dataclass(frozen=True, eq=False)

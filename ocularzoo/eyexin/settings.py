@@ -10,6 +10,17 @@ from ocularzoo.errors import OcularZooError
 CONTROLS = ("blank", "shuffled")
 
 
+def _unmet(name: str, value: object, kind: object) -> str | None:
+    if kind is int or (kind == int | None and value is not None):
+        least = int(name != "num_workers")
+        return None if type(value) is int and value >= least else f"a whole number from {least}"
+    if kind is float:
+        limit = 1 if name == "warmup" else math.inf
+        is_fit = isinstance(value, int | float) and 0 <= value < limit
+        return None if is_fit else f"a number from 0 to below {limit}"
+    return "True or False" if kind is bool and not isinstance(value, bool) else None
+
+
 @dataclass(frozen=True)
 class _Section:
     @classmethod
@@ -18,12 +29,8 @@ class _Section:
         for name, value in given.items():
             if name not in known:
                 raise OcularZooError(f"{key} has no {name!r}; it takes {', '.join(known)}")
-            kind = known[name].type
-            if kind in (int, int | None) and not (type(value) is int and value > 0):
-                if value is not None or kind is int:
-                    raise OcularZooError(f"{key}.{name} is {value!r}; give a whole number from 1")
-            elif kind is float and not (type(value) in (int, float) and 0 <= value < math.inf):
-                raise OcularZooError(f"{key}.{name} is {value!r}; give a number from 0")
+            if need := _unmet(name, value, known[name].type):
+                raise OcularZooError(f"{key}.{name} is {value!r}; give {need}")
         return cls(**given)
 
 

@@ -35,7 +35,7 @@ def read_photo_table(
     A photograph from a row of two also has the cells `patient`, `eye` and `pair`.
     """
     try:
-        rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
+        return list(read_photo_rows(table, columns, required).values())
     except MissingColumnError as error:
         if error.name != "file":
             raise
@@ -43,9 +43,14 @@ def read_photo_table(
             return list(_pairs(table, columns, required))
         except MissingColumnError as of_pairs:
             raise (error if of_pairs.name in _SIDE_HEADINGS else of_pairs) from None
-    return [
-        (_path(table, line, cells.pop("file")), _blanked(cells)) for line, cells in rows.items()
-    ]
+
+
+def read_photo_rows(
+    table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
+) -> dict[int, _Listed]:
+    """Of a table with one photograph to a row, by row number."""
+    rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
+    return {n: (_path(table, n, cells.pop("file")), _blanked(cells)) for n, cells in rows.items()}
 
 
 def _pairs(

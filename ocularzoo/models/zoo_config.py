@@ -6,6 +6,7 @@ in the user's zoo may have come from anyone, so its config is JSON and names onl
 
 import importlib
 import json
+import re
 from typing import Any
 
 from mmengine import Config, ConfigDict
@@ -19,6 +20,11 @@ from ocularzoo.zoo.trust import trusted_modules, trusted_modules_file
 
 # These fetch starting weights, which the entry's own weights replace anyway.
 _STARTING_WEIGHTS = ("init_cfg", "pretrained", "checkpoint_path")
+_TAKE_A_SOURCE = ("TimmViT", "DINOv3", "TimmConvNeXt", "TimmExpert", "RetClipExpert")
+# The rest of mmpretrain holds wrappers of transformers, which can be told to run a model's code.
+_LOADS_CODE = re.compile(
+    r"transformers\.|mmpretrain\.models\.(?!backbones\.|utils\.(norm|data_preprocessor))"
+)
 
 
 def read_model_config(entry: Entry) -> ConfigDict:
@@ -57,11 +63,10 @@ def without_starting_weights(node: Any) -> Any:
         kept = {
             k: without_starting_weights(v) for k, v in node.items() if k not in _STARTING_WEIGHTS
         }
-        if node.get("type") in ("TimmViT", "DINOv3", "TimmConvNeXt"):
-            # Adapters are stored without the weights that they adapt.
-            kept["pretrained"] = node.get("lora_rank") is not None and node.get("pretrained", True)
-        elif node.get("frozen") and "pretrained" in node:  # an expert that is not stored
-            kept["pretrained"] = node["pretrained"]
+        if node.get("type") in _TAKE_A_SOURCE or (node.get("frozen") and "pretrained" in node):
+            # Neither the weights that adapters adapt nor a frozen expert's are stored.
+            is_needed = node.get("lora_rank") is not None or bool(node.get("frozen"))
+            kept["pretrained"] = is_needed and node.get("pretrained", True)
         return kept
     if isinstance(node, list | tuple):
         return type(node)(map(without_starting_weights, node))
@@ -83,7 +88,8 @@ def _check_registered(node: Any, entry: Entry) -> None:
             raise OcularZooError(f"Refused {entry.name}: it names the scope {node['_scope_']!r}")
         if "type" in node and not _is_registered(str(node["type"]), scope_of(entry)):
             raise OcularZooError(
-                f"Refused {entry.name}: {node['type']!r} is not a registered model part"
+                f"Refused {entry.name}: {node['type']!r} is not a registered model part, "
+                "or is one that can load code"
             )
         _check_registered(list(node.values()), entry)
 
@@ -92,6 +98,6 @@ def _is_registered(part: str, own_scope: str) -> bool:
     scope, _, key = part.rpartition(".")
     if (scope := scope or own_scope) not in ("mmseg", "mmpretrain"):
         return False
-    return key in MODELS.children[scope].module_dict or (
-        scope == own_scope and key in MODELS.module_dict
-    )
+    found = MODELS.children[scope].module_dict.get(key)
+    found = found or (MODELS.module_dict.get(key) if scope == own_scope else None)
+    return found is not None and not _LOADS_CODE.match(found.__module__)

@@ -26,6 +26,20 @@ def _core() -> Any:
     return openvino.Core()
 
 
+def _flatten_layer_norms(graph: Any) -> None:
+    """OpenVINO reorders a BxHxWxC map slowly for each norm, a quarter of a ConvNeXt's time."""
+    from openvino import opset13 as ops
+
+    for node in graph.get_ordered_ops():
+        if node.get_type_name() != "MVN" or node.get_input_partial_shape(1).to_string() != "[1]":
+            continue
+        if (shape := node.get_output_partial_shape(0)).is_static and len(shape) == 4:
+            sides, settings = list(shape.to_shape()), node.get_attributes()
+            rows = ops.reshape(node.input_value(0), [-1, sides[-1]], False)
+            normed = ops.mvn(rows, [1], True, settings["eps"], settings["eps_mode"])
+            node.output(0).replace(ops.reshape(normed, sides, False).output(0))
+
+
 class CompiledRuntime:
     """Each calling thread gets its share of the cores."""
 
@@ -41,6 +55,7 @@ class CompiledRuntime:
             graph = core.read_model(cached_graph(entry, rebuild=True))
         self.output_names = [output.any_name for output in graph.outputs]
         graph.reshape({port: [1, *port.partial_shape[1:]] for port in graph.inputs})
+        _flatten_layer_norms(graph)
         # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
         options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
         # Pinned threads would crowd onto the same cores when two commands run.

@@ -8,6 +8,8 @@ from ocularzoo.zoo.weights import BACKBONES_VARIABLE, HUB_SOURCE
 
 # Neither code nor pickles, nor the ONNX copies that lie beside many models.
 _FILES = ["*.json", "*.txt", "*.jinja", "*.safetensors"]
+# For `from_pretrained` on such a folder.
+LOCAL_DATA_ONLY = {"trust_remote_code": False, "local_files_only": True}
 
 
 def fetch_folder(source: str) -> Path:

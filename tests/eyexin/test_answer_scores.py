@@ -1,15 +1,17 @@
 import math
 
+import bert_score
 import pytest
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import precision_recall_fscore_support
 
+from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin import ODIRQuestions
 from ocularzoo.eyexin.scoring.classes import class_scores
 from ocularzoo.eyexin.scoring.labels import LabelFinder
-from ocularzoo.eyexin.scoring.texts import bert_f1, text_scores
+from ocularzoo.eyexin.scoring.texts import BertF1, text_scores
 
 DR = "diabetic retinopathy"
 
@@ -54,6 +56,12 @@ def test_intervals_resample_patients_and_not_questions():
         ("No drusen, only DR", {DR}),
         ("Not only glaucoma", {"glaucoma"}),
         ("未见白内障。有青光眼", {"glaucoma"}),
+        ("Moderate non-proliferative diabetic retinopathy.", {DR}),
+        ("The view is not clear because of cataract", {"cataract"}),
+        ("No haemorrhages are seen, consistent with a normal fundus", {"normal"}),
+        ("This is not consistent with glaucoma", set()),
+        ("Glaucoma: no, cataract: yes. DR: absent", {"cataract"}),
+        ("The optic disc is normal. There is diabetic retinopathy.", {DR}),
         ("", set()),
     ],
 )
@@ -78,12 +86,17 @@ def test_text_scores_by_hand():
 
 
 def test_bert_f1_on_a_toy_encoder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("bert")
+    folder = tmp_path_factory.mktemp("bert").resolve()
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "pale", "red", "disc"]
     vocab = {word: index for index, word in enumerate(words)}
     transformers.BertTokenizer(vocab, model_max_length=32).save_pretrained(folder)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_attention_heads": 2}
     transformers.set_seed(0)
     transformers.BertModel(transformers.BertConfig(vocab_size=8, **sizes)).save_pretrained(folder)
-    assert bert_f1(["pale disc"] * 2, ["pale disc", ""], folder, 2) == pytest.approx(0.5)
-    assert 0 < bert_f1(["pale disc"], ["red disc"], folder, 2) < 0.99
+    bert_f1 = BertF1(str(folder), 2)
+    assert bert_f1(["pale disc"] * 2, ["pale disc", ""]) == pytest.approx(0.5)
+    expected = bert_score.score(["red disc"], ["pale disc"], str(folder), 2)[2].item()
+    assert bert_f1(["pale disc"], ["red disc"]) == pytest.approx(expected)
+    assert expected < 0.99
+    with pytest.raises(OcularZooError, match="bert_layer is 17"):
+        BertF1(str(folder), 17)

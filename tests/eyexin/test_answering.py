@@ -143,9 +143,13 @@ def test_the_maps_lie_on_the_token_grid(model):
 def test_a_strangers_entry_cannot_name_code(model, cli, empty_zoo, tmp_path):
     folder = shutil.copytree(model.entry.folder, tmp_path / "home/zoo/asked")
     config = json.loads((folder / "config.json").read_text())
-    config["model"]["expert"] = {"type": "os.mkdir", "path": str(tmp_path / "ran")}
-    (folder / "config.json").write_text(json.dumps(config))
-    with pytest.raises(ocularzoo.OcularZooError, match="not a registered model part"):
-        ocularzoo.load("asked")
+    for expert in (
+        {"type": "os.mkdir", "path": str(tmp_path / "ran")},
+        {"type": "HuggingFaceClassifier", "model_name": str(tmp_path), "trust_remote_code": True},
+    ):
+        config["model"]["expert"] = expert
+        (folder / "config.json").write_text(json.dumps(config))
+        with pytest.raises(ocularzoo.OcularZooError, match="not a registered model part"):
+            ocularzoo.load("asked")
     assert not (tmp_path / "ran").exists()
     assert "PyTorch only" in cli("export", "asked", "--out", tmp_path)[1]

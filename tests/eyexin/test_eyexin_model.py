@@ -60,7 +60,7 @@ def test_the_parameter_counts_at_7b(monkeypatch):
     vision = {"hidden_size": 1280, "out_hidden_size": 3584}
     seven = transformers.Qwen2_5_VLConfig(text_config=sizes, vision_config=vision)
     config = Config.fromfile(ROOT / "configs/eyexin/eyexin_qwen-7b.py").model
-    config.host.source, config.expert.pretrained = tiny_model().host.source, None
+    config.host.source, config.expert.pretrained = tiny_model().host.source, False
     monkeypatch.setattr(
         Qwen25VLHost, "_load", lambda *_: transformers.Qwen2_5_VLForConditionalGeneration(seven)
     )

@@ -69,7 +69,7 @@ def test_ret_clip_loads_from_its_own_layout(tmp_path):
     [("test_vit", 4), ("test_vit2", 4), ("test_resnet", 2), ("test_mambaout", 2), ("lcnet_035", 2)],
 )
 def test_any_timm_model_gives_a_grid_that_ignores_the_batch(name, side):
-    expert = TimmExpert(name, size=64).train()
+    expert = TimmExpert(name, False, size=64).train()
     canvases = torch.stack([torch.from_numpy(picture(64, 64, seed)) for seed in range(2)])
     assert expert(canvases).shape == (2, expert.width, side, side)
     torch.testing.assert_close(expert(canvases)[:1], expert(canvases[:1]), atol=1e-4, rtol=1e-4)
@@ -90,7 +90,7 @@ def test_a_frozen_expert_comes_from_its_file_and_is_not_stored(tmp_path):
     ("make", "message"),
     [
         (lambda: TimmExpert("hf-hub:someone/model"), "not among timm"),
-        (lambda: TimmExpert("test_vit", frozen=True), "needs `pretrained`"),
+        (lambda: TimmExpert("test_vit", False, frozen=True), "needs `pretrained`"),
         (lambda: ZooExpert("vessels"), "no BiNeXt"),
         (lambda: tiny_model(fusion="gate"), "fusion is 'gate'"),
         (lambda: tiny_model(injection_layers=[0, 1]), "from 1 to at most 2"),

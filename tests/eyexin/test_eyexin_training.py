@@ -32,6 +32,7 @@ SHORT = {
 OPTIONS = ["--cfg-options", *(f"{key}={value}" for key, value in SHORT.items())]
 WATCHER = """
 import os, pathlib
+from ocularzoo.eyexin.training import run
 from ocularzoo.eyexin.training.loop import Trainer
 
 unwatched = Trainer._sample
@@ -42,6 +43,7 @@ def watched(self, question):
     return unwatched(self, question)
 
 Trainer._sample = watched
+run.cpu_has_bfloat16 = lambda: True
 """
 
 
@@ -50,14 +52,14 @@ def alone(work_dir, resume=False, **changes):
     return train(config, resume=resume)
 
 
-def on_two_ranks(work_dir, *arguments, script=("dist_train.sh",)):
+def on_two_ranks(work_dir, *arguments, script=("dist_train.sh",), changes=()):
     work_dir.mkdir(exist_ok=True)
     (work_dir / "watcher.py").write_text(WATCHER)
     config = work_dir / "watched.py"
     config.write_text(f"_base_ = {str(QUICKSTART)!r}\ncustom_imports = dict(imports='watcher')\n")
     env = {"PORT": free_port(), "PYTHONPATH": str(work_dir), "CUDA_VISIBLE_DEVICES": ""}
     command = [ROOT / "tools" / script[0], config, *script[1:], 2, "--work-dir", work_dir]
-    run(*command, *arguments, *OPTIONS, env=env)
+    run(*command, *arguments, *OPTIONS, *changes, env=env)
 
 
 def weights(work_dir, step=4):
@@ -102,12 +104,20 @@ def test_two_ranks_agree_with_one_process_at_the_same_global_batch(one, two):
     assert record(one.work_dir)["validation"] == record(two)["validation"]
 
 
-def test_the_gradients_agree_too_and_not_only_adams_steps(one, two):
-    def norm(work_dir):
-        shards = read_checkpoint(work_dir / "iter_2.pth")["optimizer"]
-        return sum(s["exp_avg_sq"].sum() for shard in shards for s in shard.values()).item()
-
-    assert norm(two) == pytest.approx(norm(one.work_dir), rel=1e-3)
+def test_in_bfloat16_and_unclipped_the_gradients_have_the_same_size(tmp_path, monkeypatch):
+    """Adam and clipping would both hide a wrong scale."""
+    changes = {"train_cfg.bf16": True, "optimizer.clip_norm": 0, "train_cfg.max_iters": 2}
+    monkeypatch.setattr("ocularzoo.eyexin.training.run.cpu_has_bfloat16", lambda: True)
+    assert alone(tmp_path / "one", **changes).model.host.model.dtype == torch.bfloat16
+    on_two_ranks(tmp_path / "two", changes=[f"{key}={value}" for key, value in changes.items()])
+    assert any("bfloat16" in log.read_text() for log in (tmp_path / "two").glob("*.log"))
+    one, two = (
+        sum(state["exp_avg_sq"].sum().item() for shard in shards for state in shard.values())
+        for name in ("one", "two")
+        for shards in [read_checkpoint(tmp_path / name / "iter_2.pth")["optimizer"]]
+    )
+    assert one > 0.01  # two clipped steps give 0.002
+    assert two == pytest.approx(one, rel=0.05)
 
 
 def test_two_ranks_resume_exactly(two, tmp_path):
@@ -182,6 +192,9 @@ def test_a_second_run_loses_nothing_and_the_best_checkpoint_is_kept(tmp_path):
         (["optimizer.lr=fast"], "give a number"),
         (["optimizer.lr_mult.gama=2"], "names 'gama'"),
         (["train_dataloader.batch_size=2"], "does not read train_dataloader"),
+        (["optimiser.lr=1"], "does not read optimiser"),
+        (["optimizer.warmup=100"], "to below 1"),
+        (["train_cfg.bf16=no"], "True or False"),
         (["data.cuont=3"], "cuont"),
         (["optimizer.lr=1e30", "optimizer.clip_norm=0"], "Lower optimizer.lr"),
     ],
@@ -191,8 +204,17 @@ def test_a_wrong_setting_is_named(cli, tmp_path, arguments, message):
     assert (status, message in output) == (2, True), output
 
 
-def test_another_layout_or_split_is_refused(cli, two, tmp_path):
+def test_another_layout_or_split_is_refused(cli, one, two, tmp_path):
     shared = (QUICKSTART, "--work-dir", tmp_path, *OPTIONS)
+    for change, step, message in (
+        ("optimizer.lr_mult.gammas=10", 2, "with lr_mult"),
+        ("data.per_class=9", 2, "with questions"),
+        ("optimizer.lr=0.1", 4, "nothing to resume"),
+    ):
+        assert (
+            message
+            in cli("train", *shared, change, "--resume", one.work_dir / f"iter_{step}.pth")[1]
+        )
     status, output = cli("train", *shared, "--resume", two / "iter_2.pth")
     assert (status, "world_size = 2, and now it is 1" in output) == (2, True)
     assert cli("train", *shared, f"load_from={two / 'iter_2.pth'}")[0] == 0

@@ -64,6 +64,7 @@ def test_files_as_people_save_them_give_the_same_questions(tmp_path):
         ('{"image": "a.png", "question": "cut', "not valid JSON"),
         ("3", "JSON object"),
         (ROW | {"answer": " "}, "`answer` is missing"),
+        (ROW | {"answer": float("nan")}, "`answer` is missing"),
         (ROW | {"question": ["a"]}, "`question` is missing"),
         (ROW | {"image": None}, "one photograph"),
         (ROW | {"image": ["a", "b"]}, "one photograph"),
@@ -104,15 +105,25 @@ def test_any_text_survives_writing_and_reading(tmp_path_factory, texts):
     assert without_place(read_questions(path)) == questions
 
 
-@pytest.mark.parametrize("shared", [{"patient_id": "p1"}, {"image": "a/../a/眼.png"}])
-def test_a_patient_or_photograph_on_both_sides_is_refused(tmp_path, shared):
-    write(tmp_path / "train.jsonl", ROW | {"patient_id": "p1"})
+@pytest.mark.parametrize("earlier", ["train", "val"])
+@pytest.mark.parametrize(
+    "shared",
+    [
+        {"patient_id": 12.0},
+        {"image": "a/../a/眼.png"},
+        {"image": "copy.png"},
+        {"image": "7_right.png", "patient_id": float("nan")},
+    ],
+)
+def test_a_patient_or_photograph_in_two_parts_is_refused(tmp_path, earlier, shared):
+    for name, seed in (("a/眼", 0), ("copy", 0), ("b", 1)):
+        save(tmp_path / f"{name}.png", picture(32, 32, seed), compress_level=0)
+    unnamed = ROW | {"image": "7_left.png", "patient_id": float("nan")}
+    write(tmp_path / f"{earlier}.jsonl", ROW | {"patient_id": 12}, unnamed)
     other = ROW | {"image": "b.png", "patient_id": "p2"}
-    write(tmp_path / "test.jsonl", other, other | shared)
-    source = QuestionFile(str(tmp_path))
-    assert source.read("val") == []
-    with pytest.raises(InputError, match=r"test\.jsonl, line 2: .*train\.jsonl, line 1"):
-        source.read("test")
+    write(tmp_path / "test.jsonl", other, other | shared, unnamed | {"image": "8_left.png"})
+    with pytest.raises(InputError, match=rf"(?s)^1 row.*test\.jsonl, line 2: .*{earlier}\.jsonl"):
+        QuestionFile(str(tmp_path)).read("test")
 
 
 def test_odir_questions_follow_each_eye_and_the_classifiers_split(public_sets):
@@ -172,6 +183,13 @@ def test_class_folders_keep_a_persons_eyes_and_copies_together(tmp_path):
     with pytest.raises(InputError, match="two or more classes"):
         ClassFolderQuestions(str(tmp_path / "3.RAO")).read("train")
 
+    (tmp_path / "3.RAO").rename(tmp_path / "3_retina_disease")
+    source.read("all")
+    assert list(source.classes) == ["Normal", "2 retina disease", "3 retina disease"]
+    shutil.copytree(tmp_path / folders[0], tmp_path / "test/normal")
+    with pytest.raises(InputError, match="no class, but holds"):
+        source.read("all")
+
 
 def test_reports_answer_only_the_given_questions(public_sets):
     options = {"table": "CSDI/annotations.csv", "report": "report_en", "patient": "group"}
@@ -184,6 +202,7 @@ def test_reports_answer_only_the_given_questions(public_sets):
         grade = "below 3" if score < 3 else "3 to 5" if score < 5 else "5 or more"
         expected = ("Grade?", grade) if question.options else ("How hazy?", f"Haze, of {score}.")
         assert question.turns == expected
+    assert question.place.endswith("annotations.csv, row 21")
     with pytest.raises(InputError, match="no column is headed 'patient'"):
         ReportQuestions(str(public_sets), "How hazy?", **options | {"patient": None}).read("all")
 

@@ -24,7 +24,7 @@ from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.workflows.adding import add_run, preprocessing_of
 from ocularzoo.workflows.config_parts import parts, steps_of
 from ocularzoo.workflows.converting import write_question_files
-from ocularzoo.workflows.training import load_config, train
+from ocularzoo.workflows.training import evaluate, load_config, train
 from ocularzoo.zoo.index import list_entries
 from ocularzoo.zoo.options import with_options
 
@@ -138,6 +138,30 @@ def own_questions(public_sets, tmp_path_factory):
     return folder, write_smolvlm(folder / "host")
 
 
+def tiny_classifier(data_root, folder):
+    config = load_config("configs/binext/binext_lora_odir-256.py")
+    shrink(list(config.values()), data_root)
+    config.work_dir, config.preprocessing.size = str(folder / "expert"), 64
+    config.model.update(masks=False, biomarkers=False)
+    train(config)
+    return add_run(folder / "expert", "expert").name
+
+
+def test_patients_whom_the_expert_may_have_learnt_are_not_scored(public_sets, tmp_path, empty_zoo):
+    changes = {"model.expert.name": tiny_classifier(public_sets, tmp_path), "data.per_class": 2}
+    changes |= {"data.splitting.seed": 1, "train_cfg.bf16": False}
+    config = load_config(
+        "configs/eyexin/eyexin_small_odir.py",
+        work_dir=tmp_path / "run",
+        data_root=public_sets,
+        overrides=changes,
+    )
+    config.model.host = QWEN
+    assert train(config).validation == {}
+    with pytest.raises(ocularzoo.OcularZooError, match="The expert was trained under another"):
+        evaluate(config, str(tmp_path / "run/iter_1.pth"))
+
+
 @pytest.mark.parametrize("path", ASKING, ids=lambda path: path.stem)
 def test_an_eyexin_config_trains_answers_and_reloads(
     path, public_sets, own_questions, tmp_path, empty_zoo
@@ -154,14 +178,9 @@ def test_an_eyexin_config_trains_answers_and_reloads(
     config.data.update({"count": 12} if "count" in config.data else {})
     model.host = smolvlm if model.host.type == "SmolVLMHost" else QWEN
     if model.expert.type == "RetClipExpert":
-        model.expert.update(pretrained=None, width=64, depth=1, size=32)
+        model.expert.update(pretrained=False, width=64, depth=1, size=32)
     elif model.expert.type == "ZooExpert":
-        classifier = load_config("configs/binext/quickstart.py", work_dir=tmp_path / "expert")
-        shrink(list(classifier.values()), public_sets)
-        classifier.patients.count = 12
-        classifier.model.update(masks=False, biomarkers=False)
-        train(classifier)
-        model.expert.name = add_run(tmp_path / "expert", "expert").name
+        model.expert.name = tiny_classifier(public_sets, tmp_path)
     trainer = train(config)
 
     question, options = trainer.held_out[0], ["a", "b"]

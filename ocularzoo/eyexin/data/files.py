@@ -9,8 +9,10 @@ from typing import Any
 
 from mmpretrain.registry import DATASETS
 
+from ocularzoo.datasets.patients.splitting import SPLITS
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.eyexin.data.questions import Classes, Question, QuestionSource, refuse
+from ocularzoo.eyexin.data.splits import require_apart
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import read_file
 from ocularzoo.storage import write_atomically
@@ -48,13 +50,14 @@ class QuestionFile(QuestionSource):
             self.classes = _read_classes(root / (classes or CLASS_FILE))
 
     def read(self, split: str) -> list[Question]:
-        if split not in ("train", "val", "test"):
+        if split not in SPLITS:
             raise OcularZooError(f"split is {split!r}; question files have train, val and test")
         if split not in self._files:
             return []
         questions = read_questions(self._files[split], self._images, self.classes)
-        if split != "train" and self._files["train"].exists():
-            _require_apart(read_questions(self._files["train"], self._images), questions)
+        for earlier in SPLITS[: SPLITS.index(split)]:
+            if earlier in self._files and self._files[earlier].exists():
+                require_apart(read_questions(self._files[earlier], self._images), questions)
         return questions
 
 
@@ -113,7 +116,7 @@ def _rows(path: Path) -> Iterator[tuple[int, Any]]:
     text = _text_of(path).rstrip()
     is_list = text.lstrip().startswith("[")
     at, line, counted = (text.index("[") + 1 if is_list else 0), 1, 0
-    decoder = json.JSONDecoder()
+    decoder = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes NaN for none
     while (at := _BETWEEN_ROWS.match(text, at).end()) < len(text):  # type: ignore[union-attr]
         line, counted = line + text.count("\n", counted, at), at
         if is_list and at == len(text) - 1 and text[at] == "]":
@@ -150,7 +153,7 @@ def _question(row: Any, images: Path, classes: Collection[str], line: int, place
     if len(image) != 1:
         raise InputError("`image` must be the path of one photograph")
     name, patient, task = (
-        _text(row, key) if row.get(key) not in (None, "") else None
+        _text(row, key).removesuffix(".0") if row.get(key) not in (None, "") else None
         for key in ("id", "patient_id", "task")
     )
     path = images / image[0]
@@ -196,18 +199,3 @@ def _read_classes(path: Path) -> Classes:
         return {name: _texts(names, name) if own else () for name, own in names.items()}
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{path} must map each class to a list of synonyms: {error}") from error
-
-
-def _require_apart(training: Iterable[Question], held_out: Iterable[Question]) -> None:
-    def marks(question: Question) -> list[str]:
-        patient = [f"the patient {question.patient}"] if question.patient else []
-        return [*patient, str(location(question.image))]
-
-    seen = {mark: question.place for question in training for mark in marks(question)}
-    faults = []
-    for question in held_out:
-        if mark := next((mark for mark in marks(question) if mark in seen), None):
-            faults.append(
-                f"{question.place}: {mark} is trained on in {seen[mark]}; split by patient"
-            )
-    refuse(faults)

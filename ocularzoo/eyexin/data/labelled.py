@@ -1,7 +1,6 @@
 """Closed and open questions from photographs that have classes."""
 
 import random
-import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,14 +10,8 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.datasets.patients.base import PatientDataset
 from ocularzoo.datasets.patients.generated import GeneratedPatientDataset
 from ocularzoo.datasets.patients.odir import ODIRDataset
-from ocularzoo.errors import InputError
 from ocularzoo.eyexin.data.questions import Question, QuestionSource
-from ocularzoo.eyexin.data.splits import photos_in_split
 from ocularzoo.eyexin.data.wording import Asked, Wording
-from ocularzoo.imaging.eye_record import photo_hash
-from ocularzoo.imaging.folders import list_files
-from ocularzoo.imaging.photo import read_identity
-from ocularzoo.imaging.sides import split_side
 
 # In the order of ODIR's letters.
 _ODIR_CLASSES = {
@@ -123,42 +116,3 @@ class GeneratedQuestions(LabelledQuestions):
         return self._eyes(
             GeneratedPatientDataset(self.count, split=split, splitting=self.splitting)
         )
-
-
-@DATASETS.register_module()
-class ClassFolderQuestions(LabelledQuestions):
-    """A folder for each class, as in JSIEC and Retina; `2.0.BRVO` is the class `BRVO`."""
-
-    def __init__(self, data_root: str, **options: Any) -> None:
-        super().__init__(**options)
-        self.root = Path(data_root).expanduser()
-
-    def photos(self, split: str) -> list[LabelledPhoto]:
-        spellings: dict[str, str] = {}
-        labels: dict[str, set[str]] = {}
-        paths: dict[str, Path] = {}
-        for path in list_files(self.root):
-            folder, *below = path.relative_to(self.root).parts or ("",)
-            if below:
-                name = " ".join(re.sub(r"^(\d+[._ -]+)+(?=\D)|_", " ", folder).split()) or folder
-                paths.setdefault(photo_hash(path), path)  # a copy in another folder adds a class
-                name = spellings.setdefault(name.casefold(), name)
-                labels.setdefault(photo_hash(path), set()).add(name)
-        if len(spellings) < 2:
-            raise InputError(
-                f"{self.root} must hold a folder of photographs for each of two or more classes"
-            )
-        self.classes = dict.fromkeys(spellings.values(), ())
-        first_files: dict[object, Path] = {}
-        photos = []
-        for content, path in paths.items():
-            first = first_files.setdefault(_person(path), path)  # no DICOM tag reaches an output
-            photos.append(LabelledPhoto(path, str(first.relative_to(self.root)), labels[content]))
-        chosen, self.split_digest = photos_in_split(photos, split, self.splitting)
-        return [photos[index] for index in chosen]
-
-
-def _person(path: Path) -> object:
-    """`12_left.jpg` and `12_right.jpg` are one person's, even in two folders."""
-    rest, side = split_side(path.stem)
-    return read_identity(path)[0] or ((rest or path.parent.name) if side else path)

@@ -5,6 +5,7 @@ import itertools
 import math
 import random
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from mmpretrain.registry import DATASETS
@@ -12,7 +13,7 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.eyexin.data.questions import Question, QuestionSource, refuse
 from ocularzoo.eyexin.data.splits import photos_in_split
-from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_table
+from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_rows
 from ocularzoo.zoo.options import checked_options
 
 
@@ -54,8 +55,10 @@ class ReportQuestions(QuestionSource):
         }
 
     def read(self, split: str) -> list[Question]:
-        rows = read_photo_table(self.table, self.columns, self.columns)
-        refuse([f"{self.table}: {fault}" for row in rows if (fault := self._fault(*row))])
+        numbered = read_photo_rows(self.table, self.columns, self.columns)
+        rows, places = list(numbered.values()), [f"{self.table}, row {n}" for n in numbered]
+        faults = zip(places, (self._fault(*row) for row in rows), strict=True)
+        refuse([f"{place}: {fault}" for place, fault in faults if fault])
         grades = [self._grade(cells.get("grade", "")) for _, cells in rows]
         try:
             options = checked_options(self._ranges() or sorted(set(grades) - {""}))
@@ -66,22 +69,23 @@ class ReportQuestions(QuestionSource):
         chance, questions = random.Random(split), []
         for index in chosen:
             path, cells = rows[index]
-            name, patient = f"{split}-{index + 1}", cells["patient"]
+            name = f"{split}-{index + 1}"
+            ask = partial(Question, image=path, patient=cells["patient"], place=places[index])
             turns = (chance.choice(self.open), cells["report"])
-            questions.append(Question(name, path, turns, patient=patient, task="report"))
+            questions.append(ask(name, turns=turns, task="report"))
             if grades[index]:
                 turns = (chance.choice(self.closed), grades[index])
                 order = tuple(chance.sample(options, len(options)))
-                questions.append(Question(f"{name}-grade", path, turns, order, patient=patient))
+                questions.append(ask(f"{name}-grade", turns=turns, options=order))
         return questions
 
     def _fault(self, path: Path, cells: Mapping[str, str]) -> str | None:
         if not path.is_file():
             return f"{path} does not exist"
         if empty := [name for name in ("report", "patient") if not cells[name]]:
-            return f"{path.name} has no {empty[0]}"
+            return f"the {empty[0]} is empty"
         if self.bins and cells.get("grade") and math.isnan(_number(cells["grade"])):
-            return f"{path.name} has the grade {cells['grade']!r}, which is no number"
+            return f"the grade {cells['grade']!r} is no number"
         return None
 
     def _ranges(self) -> list[str]:

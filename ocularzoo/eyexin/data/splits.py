@@ -1,12 +1,16 @@
-"""Split photographs by patient."""
+"""Keep each patient in one part of the data."""
 
-from collections.abc import Collection, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from ocularzoo.datasets.patients.splitting import choose_split
+from ocularzoo.eyexin.data.questions import Question, refuse
 from ocularzoo.imaging.eye_record import photo_hash
+from ocularzoo.imaging.folders import location
+from ocularzoo.imaging.sides import split_side
 
 
 def photos_in_split(
@@ -22,3 +26,27 @@ def photos_in_split(
     hashes = [sorted(photo_hash(photos[i][0]) for i in by_patient[name]) for name in names]
     chosen, digest = choose_split(split, np.array(flags), names, hashes, splitting)
     return [index for patient in chosen for index in by_patient[names[patient]]], digest
+
+
+def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> None:
+    """Raises InputError for each held-out row whose patient or photograph is among `earlier`."""
+    sizes = [{_size(question.image) for question in part} for part in (earlier, held_out)]
+    of_possible_copies = (sizes[0] & sizes[1]) - {None}
+
+    def marks(question: Question) -> Iterator[tuple[str, object]]:
+        path = location(question.image)
+        rest, side = split_side(path.stem)
+        yield "photograph", photo_hash(path) if _size(path) in of_possible_copies else path
+        if question.patient or side:
+            yield "patient", question.patient or path.parent / rest
+
+    seen = {mark: question.place for question in earlier for mark in marks(question)}
+    faults = []
+    for question in held_out:
+        if mark := next((mark for mark in marks(question) if mark in seen), None):
+            faults.append(f"{question.place}: its {mark[0]} is also in {seen[mark]}")
+    refuse(faults)
+
+
+def _size(path: Path) -> int | None:
+    return path.stat().st_size if os.path.isfile(path) else None  # noqa: PTH113

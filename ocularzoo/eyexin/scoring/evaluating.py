@@ -19,11 +19,10 @@ from ocularzoo.eyexin.model import EyExIn
 from ocularzoo.eyexin.samples import Encoder, Sample
 from ocularzoo.eyexin.scoring.classes import class_scores
 from ocularzoo.eyexin.scoring.labels import LabelFinder
-from ocularzoo.eyexin.scoring.texts import bert_f1, text_scores
+from ocularzoo.eyexin.scoring.texts import BertF1, text_scores
 from ocularzoo.eyexin.settings import Evaluation
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.threads import in_threads
-from ocularzoo.zoo.folders import fetch_folder
 
 _BLANK = np.zeros((448, 448, 3), np.uint8)
 _Batch = list[tuple[int, Sample]]
@@ -38,19 +37,23 @@ class Examiner:
     settings: Evaluation
     classes: Classes
 
-    def __call__(
-        self, questions: Sequence[Question]
-    ) -> tuple[dict[str, float], dict[str, list[str]]]:
-        """Scores named `[CONTROL/]TASK/NAME`, and the answers by control, with "" for none."""
+    def answer(self, questions: Sequence[Question]) -> dict[str, list[str]]:
+        """By control, with "" for the true photographs."""
         self.model.eval()
-        controls = ["", *self.settings.controls]
-        answers = {control: self._answers(questions, control) for control in controls}
-        scores = {
+        return {name: self._answers(questions, name) for name in ("", *self.settings.controls)}
+
+    def score(
+        self,
+        questions: Sequence[Question],
+        answers: Mapping[str, Sequence[str]],
+        bert_f1: BertF1 | None = None,
+    ) -> dict[str, float]:
+        """Named `[CONTROL/]TASK/SCORE`."""
+        return {
             f"{control}/{name}".lstrip("/"): value
             for control, said in answers.items()
-            for name, value in self._scores(questions, said)
+            for name, value in self._scores(questions, said, bert_f1)
         }
-        return scores, answers
 
     def _answers(self, questions: Sequence[Question], control: str) -> list[str]:
         rank, ranks = get_dist_info()
@@ -87,7 +90,7 @@ class Examiner:
         return [self.model.host.chat.decode(tokens) for tokens in last]
 
     def _scores(
-        self, questions: Sequence[Question], answers: Sequence[str]
+        self, questions: Sequence[Question], answers: Sequence[str], bert_f1: BertF1 | None
     ) -> Iterator[tuple[str, float]]:
         known = {name: () for question in questions for name in question.labels}
         find = LabelFinder({**known, **self.classes})
@@ -97,26 +100,25 @@ class Examiner:
             if written := [(q.answer, said) for q, said in own if not q.options]:
                 references, said = zip(*written, strict=True)
                 scores |= text_scores(references, said)
-                if bert := self.settings.bert_model:
-                    layer = self.settings.bert_layer
-                    scores["BERT-F1"] = bert_f1(references, said, fetch_folder(bert), layer)
+                if bert_f1:
+                    scores["BERT-F1"] = bert_f1(references, said)
             yield from ((f"{task}/{name}", value) for name, value in scores.items())
 
 
 def _label_scores(answered: Sequence[tuple[Question, str]], find: LabelFinder) -> dict[str, float]:
     rows = [
         (
-            {find.of_option(q.answer)} if q.options else set(q.labels),
+            {find.of_option(q.answer)} if q.options else set(q.labels) or find(q.answer),
             {find.of_option(said)} if q.options else find(said),
             q.patient or q.image,
         )
         for q, said in answered
-        if q.options or q.labels
     ]
-    if not rows:
+    if not (rows := [row for row in rows if row[0]]):
         return {}
     truth, said, patients = zip(*rows, strict=True)
-    return class_scores(truth, said, patients) | {"unparsable": sum(not own for own in said)}
+    counts = {"labelled": len(rows), "unparsable": sum(not own for own in said)}
+    return class_scores(truth, said, patients) | counts
 
 
 def _shuffled(questions: Sequence[Question]) -> Mapping[Path, Path]:

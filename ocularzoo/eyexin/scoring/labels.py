@@ -3,20 +3,25 @@
 import re
 import unicodedata
 
+from ocularzoo.datasets.patients.base import normal_class
 from ocularzoo.eyexin.data.questions import Classes
 
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff_]+")
-_CLAUSE_END = re.compile(r"[;:!?\n。]|\.(?!\d)|\b(?:but|however|although|except)\b|但")
+_CLAUSE_END = re.compile(r"[;!?\n。]|\.(?!\d)|\b(?:but|however|although|except)\b|但")
 _DENIES_NEXT = re.compile(
-    r"\b(?:no|not|non|nor|neither|without|cannot|absence|free of|negative for|"
-    r"(?:does|is|are|do|did)n t|rul(?:e|es|ing) out)\b(?! only)|无|未|没 有|不 是|排 除"
+    r"\b(?:no|not|nor|neither|without|cannot|absence|free of|negative for|"
+    r"(?:does|is|are|do|did)n t|rul(?:e|es|ing) out)\b(?! only)|\bnon $|无|未|没 有|不 是|排 除"
 )
 _DENIES_LAST = re.compile(
     r"^(?:(?:is|are|was|were|can be) )?"
     r"(?:absent|unlikely|excluded|ruled out|not (?:present|seen|found|visible|detected|evident))\b"
 )
 # After one of these, a denial earlier in the clause no longer holds.
-_AFFIRMS = re.compile(r"\b(?:only|instead|rather|there (?:is|are)|(?:and|it) (?:shows|has))\b")
+_AFFIRMS = re.compile(
+    r"\b(?:only|instead|rather|because|due to|so|there (?:is|are)|"
+    r"(?<!not )(?:suggesting|consistent with)|(?:and|it) (?:shows|has))\b"
+)
+_ANSWERED_NO = re.compile(r":\s*(?:no|none|negative)\s*(?:[,;.\n]|$)")
 
 
 def words(text: str) -> list[str]:
@@ -25,7 +30,10 @@ def words(text: str) -> list[str]:
 
 
 class LabelFinder:
-    """The longest name or synonym wins, and one that its clause denies does not count."""
+    """The longest name or synonym wins, and one that its clause denies does not count.
+
+    Beside a disease, "normal" is taken to describe a part of the eye.
+    """
 
     def __init__(self, classes: Classes) -> None:
         self._classes = {
@@ -34,6 +42,7 @@ class LabelFinder:
             for name, synonyms in terms.items()
             for term in synonyms
         }
+        self._normal = {name for name in classes if normal_class([name]) is not None}
         longest_first = sorted(filter(None, self._classes), key=len, reverse=True)
         self._terms = re.compile(rf"\b(?:{'|'.join(longest_first) or '(?!)'})\b")
 
@@ -43,7 +52,8 @@ class LabelFinder:
 
     def __call__(self, text: str) -> set[str]:
         found = set()
-        for clause in _CLAUSE_END.split(unicodedata.normalize("NFKC", text).casefold()):
+        text = _ANSWERED_NO.sub(" absent;", unicodedata.normalize("NFKC", text).casefold())
+        for clause in _CLAUSE_END.split(text):
             plain, before, at = " ".join(words(clause)), "", 0
             for term in self._terms.finditer(plain):
                 # Without the terms, so that the "no" of "no abnormality" denies nothing else.
@@ -51,4 +61,4 @@ class LabelFinder:
                 denied = _DENIES_NEXT.search(_AFFIRMS.split(before)[-1])
                 if not denied and not _DENIES_LAST.match(plain[at:].lstrip()):
                     found.add(self._classes[term[0]])
-        return found
+        return found - self._normal or found

@@ -1,17 +1,19 @@
 """How near written answers come to their references: BLEU-1, ROUGE-L, METEOR and BERT-F1."""
 
 import statistics
-import warnings
+from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 from types import SimpleNamespace
 
 import nltk
+import transformers
 from nltk.translate.bleu_score import corpus_bleu
 from nltk.translate.meteor_score import single_meteor_score
 from rouge_score.rouge_scorer import RougeScorer
 
+from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.scoring.labels import words
+from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder
 
 
 def text_scores(references: Sequence[str], answers: Sequence[str]) -> dict[str, float]:
@@ -37,13 +39,35 @@ def text_scores(references: Sequence[str], answers: Sequence[str]) -> dict[str, 
     }
 
 
-def bert_f1(references: Sequence[str], answers: Sequence[str], model: Path, layer: int) -> float:
-    """BERTScore's mean F1, without rescaling. An empty answer gets 0."""
-    import bert_score  # which brings in pandas and matplotlib
+class BertF1:
+    """BERTScore's mean F1 at one layer of an encoder, unscaled. An empty answer gets 0."""
 
-    pairs = [pair for pair in zip(answers, references, strict=True) if pair[0].strip()]
-    if not pairs:
-        return 0
-    with warnings.catch_warnings(action="ignore"):
-        scores = bert_score.score(*map(list, zip(*pairs, strict=True)), str(model), layer)[2]
-    return float(scores.sum()) / len(answers)
+    def __init__(self, source: str, layer: int) -> None:
+        folder = fetch_folder(source)
+        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+        if layer > config.num_hidden_layers:
+            raise OcularZooError(
+                f"evaluation.bert_layer is {layer}, but {source} has {config.num_hidden_layers}"
+            )
+        config.num_hidden_layers, verbosity = layer, transformers.logging.get_verbosity()
+        transformers.logging.set_verbosity_error()  # it would list the layers that are left out
+        self._encoder = transformers.AutoModel.from_pretrained(
+            folder, config=config, use_safetensors=True, **LOCAL_DATA_ONLY
+        )
+        transformers.logging.set_verbosity(verbosity)
+        # bert-score asks for the space with each call, which transformers 5 ignores.
+        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+            folder, add_prefix_space=True, **LOCAL_DATA_ONLY
+        )
+
+    def __call__(self, references: Sequence[str], answers: Sequence[str]) -> float:
+        from bert_score.utils import bert_cos_score_idf  # which brings in pandas and matplotlib
+
+        pairs = [pair for pair in zip(references, answers, strict=True) if pair[1].strip()]
+        if not pairs:
+            return 0
+        tokenizer = self._tokenizer
+        weights = defaultdict(lambda: 1, {tokenizer.cls_token_id: 0, tokenizer.sep_token_id: 0})
+        truth, said = map(list, zip(*pairs, strict=True))
+        scores = bert_cos_score_idf(self._encoder, truth, said, tokenizer, weights, device="cpu")
+        return float(scores[:, 2].sum()) / len(answers)

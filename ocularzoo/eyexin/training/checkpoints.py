@@ -19,14 +19,16 @@ def save_checkpoint(work_dir: Path, kind: str, model: EyExIn, **content: Any) ->
     """`kind` is `iter` or `best`. Older files of that kind go once the new one is whole."""
     # Under ZeRO the tensors are views of one buffer, all of which would be stored.
     weights = {name: tensor.cpu().clone() for name, tensor in model.trained_state().items()}
-    path = work_dir / f"{kind}_{content['meta']['iter']}.pth"
+    now = content["meta"]["iter"]
+    path = work_dir / f"{kind}_{now}.pth"
     with atomic_path(path) as partial, partial.open("wb") as file:
         torch.save({"state_dict": weights, **content}, file)
         file.flush()
         os.fsync(file.fileno())
     numbered = (p for p in work_dir.glob(f"{kind}_*.pth") if p.stem[len(kind) + 1 :].isdecimal())
-    steps = sorted(int(p.stem[len(kind) + 1 :]) for p in numbered)
-    for step in [step for step in steps if step <= content["meta"]["iter"]][: -_KEPT[kind]]:
+    steps = [int(p.stem[len(kind) + 1 :]) for p in numbered]
+    # A best that is later than this one is from before a resume, and has lost its scores.
+    for step in sorted(steps, key=lambda step: (step <= now, step))[: -_KEPT[kind]]:
         (work_dir / f"{kind}_{step}.pth").unlink()
 
 

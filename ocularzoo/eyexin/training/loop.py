@@ -1,10 +1,10 @@
 """Train an EyExIn config."""
 
+import hashlib
 import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from ocularzoo.engine.resuming import resume_point
 from ocularzoo.engine.run_record import write_run_record
-from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
+from ocularzoo.engine.work_dir import best_checkpoint, latest_checkpoint, set_aside_earlier_run
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.eyexin.data.questions import Question
 from ocularzoo.eyexin.samples import Sample
@@ -41,20 +41,31 @@ class Trainer(Run):
             len(self.questions), schedule.global_batch, schedule.micro_batch, ranks, self.seed
         )
         self.steps = schedule.max_iters or schedule.max_epochs * self.batches.per_epoch
+        asked = [(question.turns, question.options) for question in self.questions]
         self.layout = {
             "world_size": ranks,
             "deepspeed": self.accelerator.deepspeed_plugin is not None,
             "global_batch": schedule.global_batch,
             "split_digest": self.source.split_digest,
+            "seed": self.seed,
+            "questions": hashlib.sha256(ascii(asked).encode()).hexdigest()[:12],
+            # These sort the parameters into the groups whose moments are stored.
+            "lr_mult": dict(self.optimiser.lr_mult),
+            "weight_decay": self.optimiser.weight_decay,
         }
         self.latest, load_from = latest_checkpoint(self.work_dir), config.get("load_from")
         resume = config.get("resume")
         self.start = resume_point(self.latest, self.work_dir, resume, load_from) if resume else None
         saved = read_resumable(self.start, self.layout) if self.start else {}
+        self.continues = bool(self.start and self.latest and self.start.samefile(self.latest))
+        if saved and saved["meta"]["iter"] >= self.steps and not self.continues:
+            raise OcularZooError(
+                f"{self.start} is already at the last step, so there is nothing to resume. "
+                "Lengthen the run, or leave --resume out and start from it with load_from."
+            )
         weights = self.start or (weights_path(load_from) if load_from else None)
-        examiner = self.build([*self.questions, *self.held_out], weights)
-        self.examiner = replace(examiner, settings=replace(self.evaluation, bert_model=None))
-        self.model, self.encoder = examiner.model, examiner.encoder
+        self.examiner = self.build([*self.questions, *self.held_out], weights)
+        self.model, self.encoder = self.examiner.model, self.examiner.encoder
         if schedule.gradient_checkpointing:
             self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
         self.stepper = Stepper(self.accelerator, self.model, self.optimiser, self.batches)
@@ -65,11 +76,13 @@ class Trainer(Run):
 
     def train(self) -> None:
         with self.working(self.model) as log:
-            continues = self.start and self.latest and self.start.samefile(self.latest)
             is_main = self.accelerator.is_main_process
-            moved = is_main and not continues and set_aside_earlier_run(self.work_dir, self.start)
-            if moved:
+            starts_anew = is_main and not self.continues
+            if moved := starts_anew and set_aside_earlier_run(self.work_dir, self.start):
                 log.warning(f"The earlier run's checkpoints are now in {moved}")
+            if self.expert_may_have_seen(self.model):
+                self.held_out = []
+                log.warning("No validation: the expert may have learnt the held-out patients.")
             self._record(finished=False)
             trained = sum(p.numel() for p in self.model.parameters() if p.requires_grad)
             log.info(
@@ -93,6 +106,7 @@ class Trainer(Run):
     def _sample(self, question: Question) -> Sample:
         try:
             view = self.encoder.view(read_photo(question.image).rgb)
+            view.key  # noqa: B018  (hashed here, off the thread that trains)
             return self.encoder.conversation(view, [*question.prompt, question.answer])
         except InputError as error:
             raise InputError(
@@ -101,8 +115,9 @@ class Trainer(Run):
 
     def _run_steps(self, log: MMLogger) -> None:
         schedule, losses, clock = self.schedule, [], time.monotonic()
+        self._validate_if_due(log)  # a kill can fall between a checkpoint and its validation
         remaining = range(self.step, self.steps)
-        with closing(in_threads(self.samples, remaining, schedule.num_workers)) as batches:
+        with closing(in_threads(self.samples, remaining, schedule.num_workers or 1)) as batches:
             for samples in batches:
                 rate = self.optimiser.rate_at(self.step, self.steps)
                 losses.append(self.stepper(samples, rate))
@@ -115,10 +130,9 @@ class Trainer(Run):
                 if self._is_due(schedule.log_interval):
                     self._log_step(log, losses, rate, (time.monotonic() - clock) / len(losses))
                     losses, clock = [], time.monotonic()
-                if self.held_out and self._is_due(schedule.val_interval):
-                    self._validate(log)
                 if self._is_due(schedule.checkpoint_interval):
                     self._save("iter", optimizer=self.stepper.state())
+                self._validate_if_due(log)
 
     def _is_due(self, interval: int | None) -> bool:
         return self.step % (interval or self.batches.per_epoch) == 0 or self.step == self.steps
@@ -135,16 +149,20 @@ class Trainer(Run):
             values["largest tanh(gamma)"] = max(gammas.values(), key=abs)
         self._report(log, f"Step {self.step}/{self.steps}", values)
 
-    def _validate(self, log: MMLogger) -> None:
-        scores, key = self.examiner(self.held_out)[0], self.schedule.save_best
+    def _validate_if_due(self, log: MMLogger) -> None:
+        is_new = self.step > 0 and str(self.step) not in self.validation
+        if not (self.held_out and is_new and self._is_due(self.schedule.val_interval)):
+            return
+        scores = self.examiner.score(self.held_out, self.examiner.answer(self.held_out))
         self._report(log, f"Validation at step {self.step}", scores)
-        if key and key not in scores:
-            self._save("iter", optimizer=self.stepper.state())
-            raise OcularZooError(f"Validation gives no {key!r} for train_cfg.save_best")
-        is_best = key and all(scores[key] > old.get(key, -1) for old in self.validation.values())
         self.validation[str(self.step)] = scores
-        if is_best:
-            self._save("best")
+        if key := self.schedule.save_best:
+            if key not in scores:
+                raise OcularZooError(f"Validation gives no {key!r} for train_cfg.save_best")
+            best = best_checkpoint(self.work_dir)
+            rival = self.validation.get(best.stem.removeprefix("best_"), {}) if best else {}
+            if scores[key] > rival.get(key, -math.inf):
+                self._save("best")
         self._record(finished=False)
 
     def _report(self, log: MMLogger, title: str, values: Mapping[str, float]) -> None:

@@ -18,7 +18,7 @@ def start_accelerator(launcher: str) -> Accelerator:
     if not on_gpu:
         os.environ["DS_ACCELERATOR"] = "cpu"
     if launcher == "none":
-        return Accelerator(mixed_precision="no")
+        return Accelerator(mixed_precision="no", cpu=not on_gpu)
     require_extra("eyexin", "deepspeed")
     start_ranks(launcher)
     warnings.filterwarnings("ignore", "`torch.distributed.all_gather_into")  # as DeepSpeed calls it

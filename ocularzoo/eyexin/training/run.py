@@ -1,5 +1,6 @@
 """What training and testing share: the ranks, the log, the data, the model and its caches."""
 
+import difflib
 import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ import torch
 from mmengine.logging import MMLogger
 from mmpretrain.registry import DATASETS
 
+from ocularzoo.datasets.patients.odir import CLASSES as ODIR_LETTERS
 from ocularzoo.engine.allocator import keep_freed_memory
 from ocularzoo.engine.amp import cpu_has_bfloat16
 from ocularzoo.engine.feature_cache import FOLDER, FeatureCache
@@ -18,7 +20,9 @@ from ocularzoo.engine.run_record import is_headline
 from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.building import build_eyexin, build_part
 from ocularzoo.eyexin.data.checking import check_lengths, check_photographs
+from ocularzoo.eyexin.data.labelled import ODIRQuestions
 from ocularzoo.eyexin.data.questions import Question, QuestionSource
+from ocularzoo.eyexin.experts import ZooExpert
 from ocularzoo.eyexin.model import EyExIn
 from ocularzoo.eyexin.scoring.evaluating import Examiner
 from ocularzoo.eyexin.settings import Evaluation, Optimiser, Schedule
@@ -36,10 +40,9 @@ class Run:
     """All ranks make one together."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        if ignored := [key for key in config if key.endswith(_OF_THE_RUNNER)]:
-            raise OcularZooError(
-                f"EyExIn does not read {ignored[0]}; its config has {', '.join(sorted(_KEYS))}"
-            )
+        for key in config.keys() - _KEYS:  # others may be the config's own variables
+            if key.endswith(_OF_THE_RUNNER) or difflib.get_close_matches(key, _KEYS, cutoff=0.85):
+                raise OcularZooError(f"EyExIn does not read {key}, but {', '.join(sorted(_KEYS))}")
         self.config, self.work_dir = config, Path(config["work_dir"])
         self.schedule = Schedule.of(config, "train_cfg")
         self.optimiser = Optimiser.of(config, "optimizer")
@@ -63,8 +66,16 @@ class Run:
         check_lengths(questions, encoder)
         return Examiner(model, encoder, self.evaluation, self.source.classes)
 
+    def expert_may_have_seen(self, model: EyExIn) -> bool:
+        """Whether the expert learnt from ODIR under another split than that of these questions."""
+        source = self.source
+        if not (isinstance(model.expert, ZooExpert) and isinstance(source, ODIRQuestions)):
+            return False
+        digests = {model.expert.entry.split_digest, source.split_digest} - {None}
+        return tuple(model.expert.entry.classes) == ODIR_LETTERS and len(digests) > 1
+
     @contextmanager
-    def working(self, model: EyExIn) -> Iterator[MMLogger]:
+    def working(self, model: EyExIn, cache: str = FOLDER) -> Iterator[MMLogger]:
         """Hold the work folder, and cache the frozen streams. A killed run's cache stays."""
         accelerator, kept = self.accelerator, self.schedule.cache_dir
         with ExitStack() as held:
@@ -74,15 +85,16 @@ class Run:
             stamp = time.strftime("%Y%m%d_%H%M%S")
             log = MMLogger("eyexin", "eyexin", log_file=str(self.work_dir / f"{stamp}.log"))
             held.callback(lambda: [handler.close() for handler in log.handlers])
-            root = Path(kept or self.work_dir / FOLDER).expanduser()
+            root = Path(kept or self.work_dir / cache).expanduser()
             used = sum(path.stat().st_size for path in root.glob("*/*"))
             shares = accelerator.num_processes * len(model.digests)
             free = (self.schedule.cache_gb * 10**9 - used) / shares
             accelerator.wait_for_everyone()
             model.caches = {}
             for stream, digest in model.digests.items() if self.schedule.cache_gb else ():
-                (root / digest.hex()[:32]).mkdir(parents=True, exist_ok=True)
-                model.caches[stream] = FeatureCache(root / digest.hex()[:32], free)
+                folder = root / f"{digest.hex()[:32]}-{model.dtype}"
+                folder.mkdir(parents=True, exist_ok=True)
+                model.caches[stream] = FeatureCache(folder, free)
             yield log
             model.caches = {}
             accelerator.wait_for_everyone()

@@ -1,20 +1,17 @@
 """Score a checkpoint of EyExIn on a config's held-out questions."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from ocularzoo.datasets.patients.odir import CLASSES as ODIR_LETTERS
 from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.errors import OcularZooError
-from ocularzoo.eyexin.data.labelled import ODIRQuestions
-from ocularzoo.eyexin.data.questions import QuestionSource
-from ocularzoo.eyexin.experts import ZooExpert
-from ocularzoo.eyexin.model import EyExIn
+from ocularzoo.eyexin.data.questions import Question
+from ocularzoo.eyexin.scoring.texts import BertF1
 from ocularzoo.eyexin.training.run import Run, headline
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.storage import atomic_path, write_atomically
-from ocularzoo.zoo.folders import fetch_folder
 from ocularzoo.zoo.index import find_entry, is_zoo_name, weights_path
 
 
@@ -28,38 +25,40 @@ def score_checkpoint(config: Mapping[str, Any], checkpoint: str) -> dict[str, fl
         trained = find_entry(checkpoint).split_digest
     else:
         trained = read_checkpoint(weights).get("meta", {}).get("layout", {}).get("split_digest")
-    _require_same_split("The model", trained, run.source)
-    if run.evaluation.bert_model and not all(question.options for question in questions):
-        fetch_folder(run.evaluation.bert_model)  # before the long wait for the answers
+    if len({trained, run.source.split_digest} - {None}) > 1:
+        raise _other_split("The model")
+    settings, bert_f1 = run.evaluation, None
+    if settings.bert_model and not all(question.options for question in questions):
+        bert_f1 = BertF1(settings.bert_model, settings.bert_layer)  # before the long wait
     examiner = run.build(questions, weights)
-    _require_unseen_by_expert(examiner.model, run.source)
-    with run.working(examiner.model.for_inference()) as log:
-        scores, answers = examiner(questions)
-        log.info(headline(scores))
+    if run.expert_may_have_seen(examiner.model):
+        raise _other_split("The expert")
+    scores: dict[str, float] = {}
+    with run.working(examiner.model.for_inference(), "test_cache") as log:
+        answers = examiner.answer(questions)
         if run.accelerator.is_main_process:
+            _write_answers(run.work_dir / "answers.csv", questions, answers)
+            scores = examiner.score(questions, answers, bert_f1)
             write_atomically(run.work_dir / "metrics.json", json.dumps(scores, indent=2) + "\n")
-            rows = [
-                {"id": q.id, "image": str(q.image), "question": q.prompt[-1], "truth": q.answer}
-                | {f"answer {control}".strip(): said[index] for control, said in answers.items()}
-                for index, q in enumerate(questions)
-            ]
-            with atomic_path(run.work_dir / "answers.csv") as partial:
-                write_csv(partial, list(rows[0]), rows)
+            log.info(f"{checkpoint} on {settings.split}  {headline(scores)}")
     return scores
 
 
-def _require_unseen_by_expert(model: EyExIn, source: QuestionSource) -> None:
-    if not (isinstance(model.expert, ZooExpert) and isinstance(source, ODIRQuestions)):
-        return
-    entry = model.expert.entry
-    if tuple(entry.classes) == ODIR_LETTERS:
-        _require_same_split(f"The expert, {entry.name},", entry.split_digest, source)
+def _write_answers(
+    path: Path, questions: Sequence[Question], answers: Mapping[str, Sequence[str]]
+) -> None:
+    rows = [
+        {"id": q.id, "image": str(q.image), "question": q.prompt[-1], "truth": q.answer}
+        | {f"answer {control}".strip(): said[index] for control, said in answers.items()}
+        for index, q in enumerate(questions)
+    ]
+    with atomic_path(path) as partial:
+        write_csv(partial, list(rows[0]), rows)
 
 
-def _require_same_split(subject: str, trained: str | None, source: QuestionSource) -> None:
-    if trained and source.split_digest and trained != source.split_digest:
-        raise OcularZooError(
-            f"{subject} was trained under another split: other photographs, labels or `splitting`. "
-            "Patients whom it has learnt could now be held out. Restore that split or, to test on "
-            "data that it has never seen, set evaluation.split=all in --cfg-options."
-        )
+def _other_split(subject: str) -> OcularZooError:
+    return OcularZooError(
+        f"{subject} was trained under another split: other photographs, labels or `splitting`. "
+        "Patients whom it has learnt could now be held out. Restore that split or, to test on "
+        "data that it has never seen, set evaluation.split=all in --cfg-options."
+    )
