@@ -1,4 +1,4 @@
-# The `binext` checkpoint: a narrow BiNeXt on a ConvNeXt-Tiny with LoRA.
+# The first run of `binext`: a narrow BiNeXt on a ConvNeXt-Tiny with LoRA.
 _base_ = "binext_frozen_odir-480.py"
 
 splitting = dict(folds=10, val_every=9)

@@ -17,7 +17,7 @@ models:
     split_digest: 6e5b26d5405aa5accc26f720e7df53763170e1b119d267ee09f2589976bccc41
     weights:
       source: package:binext.safetensors
-      sha256: 0c7e32473f197b0e9a77c97aace65db5c3557ea69cf4a0ca3317b66070f68e24
+      sha256: 0eb2354596bf3b1931f67ba0e3f3ad9e73136b22a0cd9ef2f5ba8cf6f6b51a41
     training_data:
       - name: ODIR-5K, 2,169 patients in a copy of 256 px
         credit: Li, Li, Hu, Wang and Kang, arXiv:2102.07978
@@ -27,36 +27,36 @@ models:
         terms: Apache-2.0
     metrics:
       - data: ODIR-5K
-        values: {kappa: 0.5419, ODIR AUC: 0.9334, ODIR F1: 0.8981, ECE: 0.0135, macro F1: 0.5801, macro AUC: 0.9088}
+        values: {kappa: 0.5612, ODIR AUC: 0.9382, ODIR F1: 0.9022, ECE: 0.0141, macro F1: 0.6323, macro AUC: 0.9139}
       - data: ODIR-5K
         setting: 95% interval, from
-        values: {kappa: 0.4817, ODIR AUC: 0.9198, ODIR F1: 0.8847, ECE: 0.0108, macro F1: 0.5238, macro AUC: 0.8890}
+        values: {kappa: 0.5014, ODIR AUC: 0.9251, ODIR F1: 0.8888, ECE: 0.0116, macro F1: 0.5698, macro AUC: 0.8965}
       - data: ODIR-5K
         setting: 95% interval, to
-        values: {kappa: 0.5989, ODIR AUC: 0.9460, ODIR F1: 0.9110, ECE: 0.0275, macro F1: 0.6272, macro AUC: 0.9282}
+        values: {kappa: 0.6207, ODIR AUC: 0.9507, ODIR F1: 0.9151, ECE: 0.0277, macro F1: 0.6945, macro AUC: 0.9300}
       - data: ODIR-5K
         setting: the patient from one eye
-        values: {kappa: 0.4613, ODIR AUC: 0.9087, ECE: 0.0074}
+        values: {kappa: 0.4907, ODIR AUC: 0.9136, ECE: 0.0120}
       - data: ODIR-5K
         setting: each eye by its own labels
-        values: {kappa: 0.6109, ODIR AUC: 0.9438, ECE: 0.0091}
+        values: {kappa: 0.6289, ODIR AUC: 0.9473, ECE: 0.0074}
     method: |-
-      From `tools/test.py binext binext`, after one training run. The copy pictures 2,713 of ODIR's training patients. Of those 271 are the test, 21 of them with one eye, and 273 others chose the checkpoint and fitted the calibration. `landmarks` learnt from ODIR photographs of all three parts, without their diagnoses. Intervals come from resampling patients. Scores at 256 px do not compare with published ones.
+      From `tools/test.py binext binext`, after a run of its config and then one of `binext_lora_odir-256_second-run.py`. The first run alone had been scored on the same test, at a kappa of 0.542. The copy pictures 2,713 of ODIR's training patients. Of those 271 are the test, 21 of them with one eye, and 273 others chose the checkpoint and fitted the calibration. `landmarks` learnt from ODIR photographs of all three parts, without their diagnoses. Intervals come from resampling patients. Scores at 256 px do not compare with published ones.
 
       | Class | AUC | Recall | Specificity | F1 |
       | --- | --- | --- | --- | --- |
-      | `N`, normal | 0.81 (0.76 to 0.86) | 0.63 (0.53 to 0.73) | 0.78 (0.72 to 0.84) | 0.60 (0.52 to 0.69) |
-      | `D`, diabetic retinopathy | 0.83 (0.77 to 0.87) | 0.51 (0.40 to 0.61) | 0.93 (0.90 to 0.97) | 0.62 (0.52 to 0.70) |
-      | `G`, glaucoma | 0.98 (0.95 to 1.00) | 0.38 (0.14 to 0.62) | 0.99 (0.98 to 1.00) | 0.50 (0.21 to 0.71) |
-      | `C`, cataract | 1.00 (0.99 to 1.00) | 0.93 (0.76 to 1.00) | 0.99 (0.98 to 1.00) | 0.90 (0.75 to 1.00) |
-      | `A`, macular degeneration | 0.96 (0.91 to 0.99) | 0.64 (0.36 to 0.90) | 0.98 (0.96 to 1.00) | 0.64 (0.38 to 0.82) |
-      | `H`, hypertensive retinopathy | 0.89 (0.79 to 0.97) | 0.00 (0.00 to 0.00) | 1.00 (1.00 to 1.00) | 0.00 (0.00 to 0.00) |
+      | `N`, normal | 0.82 (0.77 to 0.87) | 0.60 (0.50 to 0.70) | 0.80 (0.74 to 0.86) | 0.59 (0.51 to 0.67) |
+      | `D`, diabetic retinopathy | 0.83 (0.78 to 0.88) | 0.48 (0.38 to 0.58) | 0.92 (0.88 to 0.96) | 0.59 (0.49 to 0.68) |
+      | `G`, glaucoma | 0.97 (0.95 to 0.99) | 0.38 (0.14 to 0.62) | 0.98 (0.96 to 1.00) | 0.44 (0.20 to 0.65) |
+      | `C`, cataract | 1.00 (0.99 to 1.00) | 0.93 (0.76 to 1.00) | 1.00 (0.99 to 1.00) | 0.93 (0.79 to 1.00) |
+      | `A`, macular degeneration | 0.97 (0.91 to 1.00) | 0.79 (0.56 to 1.00) | 0.99 (0.98 to 1.00) | 0.81 (0.62 to 0.95) |
+      | `H`, hypertensive retinopathy | 0.88 (0.83 to 0.94) | 0.11 (0.00 to 0.38) | 1.00 (1.00 to 1.00) | 0.20 (0.00 to 0.55) |
       | `M`, myopia | 1.00 (1.00 to 1.00) | 1.00 (1.00 to 1.00) | 0.99 (0.98 to 1.00) | 0.93 (0.80 to 1.00) |
-      | `O`, other | 0.80 (0.74 to 0.86) | 0.32 (0.22 to 0.44) | 0.96 (0.93 to 0.99) | 0.45 (0.32 to 0.57) |
+      | `O`, other | 0.84 (0.78 to 0.89) | 0.42 (0.31 to 0.55) | 0.97 (0.95 to 0.99) | 0.56 (0.44 to 0.67) |
     limits:
       - >-
-        Above 0.5 it finds no hypertensive retinopathy, half of diabetic retinopathy, and about a third
-        of glaucoma and of other disease. A low probability rules nothing out.
+        Above 0.5 it finds hardly any hypertensive retinopathy, half of diabetic retinopathy, and two
+        fifths of glaucoma and of other disease. A low probability rules nothing out.
       - >-
         The probabilities are calibrated for ODIR's mix, in which two thirds of the patients have a
         disease. They will run too high in a healthier population.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -112,7 +112,12 @@ class Diagnoser:
 def load_diagnoser(entry: Entry, *, device: Device = "auto", callers: int = 1) -> Diagnoser:
     if not entry.is_two_eye:
         raise OcularZooError(f"{entry.name} is no two-eye classifier, as binext is")
-    return Diagnoser(entry, partial(load_runtime, device=device, callers=callers))
+
+    def load(part: Entry) -> Runtime:
+        # Even for one caller, the two eyes are segmented at once.
+        return load_runtime(part, device, callers if part is entry else max(callers, 2))
+
+    return Diagnoser(entry, load)
 
 
 def _eye_doubts(eyes: Eyes) -> list[str]:
