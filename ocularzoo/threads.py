@@ -22,7 +22,11 @@ def in_threads(
 ) -> Generator[_Outcome, None, None]:
     """Outcomes in order. A worker reads, computes and writes, so one's disk time is another's
     computing time; the libraries that do the computing release the interpreter's lock.
+    With no workers, the caller does the work.
     """
+    if not workers:
+        yield from map(work, tasks)
+        return
     pool = ThreadPoolExecutor(workers)
     running: deque[Future[_Outcome]] = deque()
     try:

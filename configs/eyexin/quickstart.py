@@ -14,7 +14,6 @@ train_cfg = dict(
     micro_batch=8,
     bf16=False,
     gradient_checkpointing=False,
-    num_workers=1,
     log_interval=50,
     checkpoint_interval=100,
     val_interval=100,

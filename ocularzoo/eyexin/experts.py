@@ -17,6 +17,7 @@ from ocularzoo.errors import OcularZooError, WeightsError
 from ocularzoo.imaging.eye_form import EyeForm
 from ocularzoo.imaging.resize import resize
 from ocularzoo.models.backbones.timm_models import hub_source
+from ocularzoo.models.classifiers.binext import BiNeXt, coarse_levels
 from ocularzoo.models.zoo_model import build_model
 from ocularzoo.zoo.index import find_entry
 from ocularzoo.zoo.weights import fetch_backbone
@@ -172,7 +173,7 @@ class TimmExpert(Expert):
 
 @MODELS.register_module()
 class ZooExpert(Expert):
-    """The backbone of a classifier in the zoo, such as `binext`, with its levels side by side.
+    """A BiNeXt of the zoo, such as `binext`, up to its adapters; it needs no masks that far.
 
     Unless it is frozen, what that classifier trained of it is trained further.
     """
@@ -180,19 +181,27 @@ class ZooExpert(Expert):
     def __init__(self, name: str, frozen: bool = False) -> None:
         entry = find_entry(name)
         classifier = build_model(entry) if entry.is_two_eye else None
-        if classifier is None or not hasattr(classifier, "backbone"):
+        if not isinstance(classifier, BiNeXt):
             raise OcularZooError(f"{name} cannot be the expert: it is no BiNeXt, as binext is")
         form = EyeForm.of(entry.preprocessing)
         mean, std = ((values / 255).tolist() for values in (classifier.mean, classifier.std))
         super().__init__(form.size, mean, std, frozen)
         self.entry, self.form, self.backbone = entry, form, classifier.backbone
-        self.width = sum(self.backbone.out_channels)
+        self.adapters, self.mirror_average = classifier.adapters, classifier.mirror_average
+        self.width = sum(adapter.out_features for adapter in self.adapters)
 
     def prepare(self, rgb: np.ndarray) -> np.ndarray:
         return self.form.canvas(resize(rgb, self.size, self.size))
 
     def tokens(self, images: Tensor) -> Tensor:
-        return torch.cat(self.backbone(images), 1)
+        grid = self._adapted(images)
+        return (grid + self._adapted(images.flip(3)).flip(3)) / 2 if self.mirror_average else grid
+
+    def _adapted(self, images: Tensor) -> Tensor:
+        levels = zip(
+            self.adapters, coarse_levels(self.backbone(images), len(self.adapters)), strict=True
+        )
+        return torch.cat([adapt(level) for adapt, level in levels], -1).permute(0, 3, 1, 2)
 
 
 def _as_grid(tokens: Tensor) -> Tensor:

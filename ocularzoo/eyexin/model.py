@@ -138,10 +138,12 @@ class EyExIn(nn.Module):
             expert: Expert = self.expert
             canvases = torch.stack([view.expert for view in views])  # type: ignore[misc]
             grids = self._cached("expert", canvases, lambda new: [expert(new.to(self.device))])
-            return [
-                Sight(*self.fusion(tokens, grid.to(self.device), view.grid))
-                for tokens, grid, view in zip(general, grids, views, strict=True)
-            ]
+            sights = []
+            for tokens, grid, view in zip(general, grids.to(self.device), views, strict=True):
+                if view.gains is not None:
+                    grid = grid * view.gains.to(self.device)[:, None, None]
+                sights.append(Sight(*self.fusion(tokens, grid, view.grid)))
+            return sights
 
     def _general(self, view: View) -> Tensor:
         @torch.no_grad()

@@ -24,11 +24,12 @@ _MOST_LETTERS_PER_TOKEN = 100
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One picture, as each stream takes it."""
+    """One picture, as each stream takes it. In training, `gains` scale the expert's channels."""
 
     general: Tensor
     grid: Grid
     expert: Tensor | None
+    gains: Tensor | None = None
 
     @cached_property
     def key(self) -> Tensor:

@@ -15,7 +15,7 @@ def _unmet(name: str, value: object, kind: object) -> str | None:
         least = int(name != "num_workers")
         return None if type(value) is int and value >= least else f"a whole number from {least}"
     if kind is float:
-        limit = 1 if name == "warmup" else math.inf
+        limit = 1 if name in ("warmup", "expert_dropout") else math.inf
         is_fit = isinstance(value, int | float) and 0 <= value < limit
         return None if is_fit else f"a number from 0 to below {limit}"
     return "True or False" if kind is bool and not isinstance(value, bool) else None
@@ -41,6 +41,7 @@ class Schedule(_Section):
     Attributes:
         max_iters: Overrides `max_epochs`.
         micro_batch: The most that a rank takes at once; it accumulates up to `global_batch`.
+        expert_dropout: The share of the expert's channels that each question goes without.
         save_best: The validation score that chooses a checkpoint, such as `closed/F1`.
         cache_gb: Disk space for the features of frozen streams.
         cache_dir: Keeps that cache for other runs, where otherwise it ends with the run.
@@ -50,6 +51,7 @@ class Schedule(_Section):
     max_iters: int | None = None
     global_batch: int = 48
     micro_batch: int = 2
+    expert_dropout: float = 0
     bf16: bool = True
     gradient_checkpointing: bool = True
     num_workers: int = 2

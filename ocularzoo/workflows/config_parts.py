@@ -18,7 +18,7 @@ def parts(node: Any) -> Iterator[dict[str, Any]]:
 
 def asks_questions(config: Any) -> bool:
     """Whether it is a config of EyExIn, which has a loop of its own."""
-    return config["model"].get("type") == "EyExIn"
+    return (config.get("model") or {}).get("type") == "EyExIn"
 
 
 def steps_of(node: Any, kind: str) -> list[dict[str, Any]]:

@@ -194,7 +194,10 @@ def _find_config(name: str) -> Path:
 
 def _adopt_model(config: Config, entry: Entry) -> None:
     """Weights under another preprocessing would load, and score far too low."""
-    if (entry.is_two_eye, entry.answers_questions) != (reads_two_eyes(config), "data" in config):
+    if (entry.is_two_eye, entry.answers_questions) != (
+        reads_two_eyes(config),
+        asks_questions(config),
+    ):
         raise OcularZooError(f"The config has no data for the task of {entry.name}, {entry.task}")
     config.model = read_model_config(entry)
     if entry.answers_questions:

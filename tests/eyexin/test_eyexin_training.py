@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
@@ -26,6 +27,7 @@ SHORT = {
     "train_cfg.checkpoint_interval": 2,
     "train_cfg.gradient_checkpointing": True,
     "train_cfg.log_interval": 1,
+    "train_cfg.expert_dropout": 0.25,
     "optimizer.lr": 1e-3,
     "evaluation.max_new_tokens": 4,
 }
@@ -37,10 +39,10 @@ from ocularzoo.eyexin.training.loop import Trainer
 
 unwatched = Trainer._sample
 
-def watched(self, question):
+def watched(self, question, seed):
     with pathlib.Path(self.work_dir, f"rank{os.environ['RANK']}.txt").open("a") as file:
         print(question.id, file=file)
-    return unwatched(self, question)
+    return unwatched(self, question, seed)
 
 Trainer._sample = watched
 run.cpu_has_bfloat16 = lambda: True
@@ -169,6 +171,15 @@ def test_the_cache_spares_the_general_stream_and_changes_nothing(one, tmp_path, 
     assert not (tmp_path / "cached/feature_cache").exists()
     alone(tmp_path / "plain", **{"train_cfg.cache_gb": 0})
     torch.testing.assert_close(weights(tmp_path / "plain"), weights(tmp_path / "cached"))
+
+
+def test_dropout_changes_with_the_step_and_reaches_the_fusion(one):
+    first, later = (one.samples(step) for step in (0, 3))
+    gains = torch.stack([sample.view.gains for sample in (*first, *later)])
+    assert len(gains.unique(dim=0)) == len(gains)
+    assert gains.mean().item() == pytest.approx(1, abs=0.1)
+    dropped, whole = one.model.see([first[0].view, replace(first[0].view, gains=None)])
+    assert not torch.allclose(dropped.fused, whole.fused)
 
 
 def test_a_second_run_loses_nothing_and_the_best_checkpoint_is_kept(tmp_path):

@@ -10,6 +10,7 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.datasets.patients.base import PatientDataset
 from ocularzoo.datasets.patients.generated import GeneratedPatientDataset
 from ocularzoo.datasets.patients.odir import ODIRDataset
+from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.data.questions import Question, QuestionSource
 from ocularzoo.eyexin.data.wording import Asked, Wording
 
@@ -37,14 +38,16 @@ class LabelledQuestions(QuestionSource):
 
     Args:
         splitting: `folds`, `fold`, `val_every` and `seed`, as for BiNeXt.
-        per_class: Train on this many questions about each class instead. A rare class's
-            photographs then recur in new words.
+        per_class: Train on this many questions about each class instead; or give a number for
+            each by name. A rare class's photographs then recur in new words.
     """
 
     vague: Collection[str] = ()
 
     def __init__(
-        self, splitting: Mapping[str, int] | None = None, per_class: int | None = None
+        self,
+        splitting: Mapping[str, int] | None = None,
+        per_class: int | Mapping[str, int] | None = None,
     ) -> None:
         self.splitting, self.per_class = dict(splitting or {}), per_class
 
@@ -68,11 +71,14 @@ class LabelledQuestions(QuestionSource):
         chance = random.Random(0)
         if self.per_class is None:
             return [(photo, chance.choice(sorted(photo.labels))) for photo in photos]
-        topics = []
+        counts, topics = self.per_class, []
+        counts = counts if isinstance(counts, Mapping) else dict.fromkeys(self.classes, counts)
+        if set(counts) != set(self.classes) or not all(isinstance(n, int) for n in counts.values()):
+            raise OcularZooError(f"per_class is a number, or one for each of {list(self.classes)}")
         for name in self.classes:
             own = [photo for photo in photos if name in photo.labels]
             chance.shuffle(own)
-            topics += [(own[n % len(own)], name) for n in range(self.per_class if own else 0)]
+            topics += [(own[n % len(own)], name) for n in range(counts[name] if own else 0)]
         return topics
 
     def _eyes(self, patients: PatientDataset) -> list[LabelledPhoto]:

@@ -36,6 +36,7 @@ class Examiner:
     encoder: Encoder
     settings: Evaluation
     classes: Classes
+    workers: int
 
     def answer(self, questions: Sequence[Question]) -> dict[str, list[str]]:
         """By control, with "" for the true photographs."""
@@ -73,7 +74,7 @@ class Examiner:
             own = [i for i, q in enumerate(questions) if bool(q.options) == is_closed][rank::ranks]
             batches += [own[start : start + size] for start in range(0, len(own), size)]
         said: list[tuple[int, str]] = []
-        with closing(in_threads(encode, batches, 1)) as encoded:
+        with closing(in_threads(encode, batches, self.workers)) as encoded:
             label = f"Answering {control}".strip()
             for batch in tqdm(encoded, label, len(batches), leave=False, disable=rank > 0 or None):
                 indices, samples = zip(*batch, strict=True)

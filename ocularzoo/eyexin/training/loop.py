@@ -5,9 +5,12 @@ import math
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import torch
 from mmengine.logging import MMLogger
 from torch.utils.tensorboard import SummaryWriter
 
@@ -101,11 +104,14 @@ class Trainer(Run):
     def samples(self, step: int) -> list[Sample]:
         """This rank's."""
         indices = self.batches.indices(step, self.accelerator.process_index)
-        return [self._sample(self.questions[index]) for index in indices]
+        return [self._sample(self.questions[index], (self.seed, step, index)) for index in indices]
 
-    def _sample(self, question: Question) -> Sample:
+    def _sample(self, question: Question, seed: Sequence[int]) -> Sample:
         try:
             view = self.encoder.view(read_photo(question.image).rgb)
+            if (share := self.schedule.expert_dropout) and self.model.expert:
+                kept = np.random.default_rng(seed).random(self.model.expert.width) >= share
+                view = replace(view, gains=torch.from_numpy(kept) / (1 - share))
             view.key  # noqa: B018  (hashed here, off the thread that trains)
             return self.encoder.conversation(view, [*question.prompt, question.answer])
         except InputError as error:
@@ -117,7 +123,7 @@ class Trainer(Run):
         schedule, losses, clock = self.schedule, [], time.monotonic()
         self._validate_if_due(log)  # a kill can fall between a checkpoint and its validation
         remaining = range(self.step, self.steps)
-        with closing(in_threads(self.samples, remaining, schedule.num_workers or 1)) as batches:
+        with closing(in_threads(self.samples, remaining, self.workers)) as batches:
             for samples in batches:
                 rate = self.optimiser.rate_at(self.step, self.steps)
                 losses.append(self.stepper(samples, rate))

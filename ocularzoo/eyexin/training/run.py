@@ -50,6 +50,8 @@ class Run:
         self.seed: int = (config.get("randomness") or {}).get("seed") or 0
         self.accelerator = start_accelerator(config.get("launcher", "none"))
         self.source: QuestionSource = build_part(DATASETS, config["data"])
+        # On a CPU a loading thread gains nothing, and its own OpenMP team halves the model's speed.
+        self.workers = self.schedule.num_workers * (self.accelerator.device.type != "cpu")
         keep_freed_memory()
 
     def build(self, questions: Sequence[Question], weights: Path | None) -> Examiner:
@@ -64,7 +66,7 @@ class Run:
             model.host.model.set_attn_implementation("eager")
         encoder = model.encoder(self.config.get("preprocessing") or {})
         check_lengths(questions, encoder)
-        return Examiner(model, encoder, self.evaluation, self.source.classes)
+        return Examiner(model, encoder, self.evaluation, self.source.classes, self.workers)
 
     def expert_may_have_seen(self, model: EyExIn) -> bool:
         """Whether the expert learnt from ODIR under another split than that of these questions."""

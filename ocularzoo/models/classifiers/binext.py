@@ -89,11 +89,8 @@ class BiNeXt(TwoEyeClassifier):
         eyes, chosen = layers.flatten(0, 1), present.flatten()
         skips = not torch.compiler.is_exporting() and not chosen.all()
         images = ((eyes[chosen] if skips else eyes)[..., :3] - self.mean) / self.std
-        maps = self.backbone(images.permute(0, 3, 1, 2))[-len(self.adapters) :]
-        grid, levels = maps[-1].shape[2:], []
-        for level in maps:
-            level = level if level.shape[2:] == grid else F.adaptive_avg_pool2d(level, grid)
-            level = level.permute(0, 2, 3, 1)
+        levels = []
+        for level in coarse_levels(self.backbone(images.permute(0, 3, 1, 2)), len(self.adapters)):
             if skips:
                 level = level.new_zeros(len(eyes), *level.shape[1:]).index_put((chosen,), level)
             levels.append(level.unflatten(0, (-1, 2)))
@@ -132,3 +129,10 @@ class BiNeXt(TwoEyeClassifier):
         sign = 1 - 2 * features.new_tensor(is_normal)
         worse = sign * (sign * self.eye_logits(features)).where(present, -1e4).amax(1)
         return worse + self.patient_head((features * present).sum(1) / present.sum(1))
+
+
+def coarse_levels(maps: Sequence[Tensor], count: int) -> list[Tensor]:
+    """The last `count` of a backbone's maps on the last one's grid, each BxHxWxC."""
+    grid = maps[-1].shape[2:]
+    pooled = (m if m.shape[2:] == grid else F.adaptive_avg_pool2d(m, grid) for m in maps[-count:])
+    return [level.permute(0, 2, 3, 1) for level in pooled]
