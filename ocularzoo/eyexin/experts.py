@@ -188,7 +188,7 @@ class ZooExpert(Expert):
         super().__init__(form.size, mean, std, frozen)
         self.entry, self.form, self.backbone = entry, form, classifier.backbone
         self.adapters, self.mirror_average = classifier.adapters, classifier.mirror_average
-        self.width = sum(adapter.out_features for adapter in self.adapters)
+        self.width = sum(len(adapter.get_parameter("bias")) for adapter in self.adapters)
 
     def prepare(self, rgb: np.ndarray) -> np.ndarray:
         return self.form.canvas(resize(rgb, self.size, self.size))

@@ -133,6 +133,6 @@ class BiNeXt(TwoEyeClassifier):
 
 def coarse_levels(maps: Sequence[Tensor], count: int) -> list[Tensor]:
     """The last `count` of a backbone's maps on the last one's grid, each BxHxWxC."""
-    grid = maps[-1].shape[2:]
+    grid = (maps[-1].shape[2], maps[-1].shape[3])
     pooled = (m if m.shape[2:] == grid else F.adaptive_avg_pool2d(m, grid) for m in maps[-count:])
     return [level.permute(0, 2, 3, 1) for level in pooled]
