@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ocularzoo.biomarkers.measuring import measure
     from ocularzoo.predict.runtimes import Device
     from ocularzoo.workflows.analysis.api import analyze
+    from ocularzoo.workflows.tao.api import tao
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,12 +22,14 @@ __all__ = [
     "list_models",
     "load",
     "measure",
+    "tao",
 ]
 
 
 _LAZY = {
     "analyze": "ocularzoo.workflows.analysis.api",
     "measure": "ocularzoo.biomarkers.measuring",
+    "tao": "ocularzoo.workflows.tao.api",
 }
 
 

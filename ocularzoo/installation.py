@@ -57,6 +57,7 @@ def require_openmmlab() -> None:
     require_opencv()
     # Its advice, to install upstream mmcv, would cause the very clash that is checked here.
     warnings.filterwarnings("ignore", message="Fail to import ``MultiScaleDeformableAttention")
+    warnings.filterwarnings("ignore", message="For binary segmentation")  # two classes may overlap
     _skip_broken_multimodal_models()
     clashing = " ".join(name for name in _UPSTREAM_DISTRIBUTIONS if installed_version(name))
     if clashing:

@@ -35,6 +35,11 @@ def configs_dir() -> Path:
     return installed if installed.is_dir() else PACKAGE_DIR.parent / "configs"
 
 
+def stamp_of(*facts: object) -> str:
+    """Stands for facts such as an input's content and the settings."""
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

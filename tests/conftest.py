@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import sys
 import uuid
 from pathlib import Path
@@ -102,3 +103,20 @@ def _scope_of_most_tests():
         scope = mmengine.DefaultScope.get_current_instance()
         if scope and scope.scope_name != "mmseg":
             mmengine.DefaultScope.get_instance(f"after-{uuid.uuid4()}", scope_name="mmseg")
+
+
+@pytest.fixture
+def page():
+    """In a real browser, which must meet no error and ask no network for anything."""
+    from playwright.sync_api import sync_playwright
+
+    browser = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=browser).new_page()
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
+        yield page
+        assert not faults

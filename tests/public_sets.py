@@ -104,6 +104,11 @@ def _draw_sclera_sets(root):
         save(root / f"SBVPI/1/{stem}.jpg", rgb)
         save(root / f"SBVPI/1/{stem}_sclera.png", masks["sclera"])
     save(root / "SBVPI/1/1L_l_1_vessels.png", masks["vessel"])
+    labels = np.select([masks["iris"], masks["sclera"]], [2, 1]).astype(np.uint8)
+    labels[masks["iris"] & (rgb.max(axis=2) < 25)] = 3
+    for kind, stem in (("rendered", "130"), *(("real", f"r{n}") for n in (0, 110, 130))):
+        save(root / f"EyeParts/{kind}/images/{stem}.jpg", rgb)
+        save(root / f"EyeParts/{kind}/masks/{stem}.png", labels)
 
 
 def _draw_idrid(root):

@@ -38,13 +38,16 @@ models:
         setting: 95% interval, to
         values: {balanced F1: 0.8103, closed F1: 0.6347, open F1: 0.4891}
       - data: ODIR-5K
+        setting: LoRA alone
+        values: {balanced F1: 0.4842, closed F1: 0.316, open F1: 0.2967, closed precision: 0.426, closed recall: 0.5363}
+      - data: ODIR-5K
         setting: blank pictures
         values: {balanced F1: 0.0357, closed F1: 0.0126, open F1: 0.0101, closed precision: 0.0066, closed recall: 0.1429}
       - data: ODIR-5K
         setting: shuffled pictures
         values: {balanced F1: 0.1849, closed F1: 0.1545, open F1: 0.1138, closed precision: 0.1660, closed recall: 0.1917}
     method: |-
-      From `tools/test.py eyexin-small eyexin-small --controls`, in bfloat16, on the test patients of `binext`, whom neither model has seen. The 433 eyes with one of the first seven classes each get a closed question with those seven options, in varied words and order; all 521 eyes get an open one. The scores are macro means. Balanced F1 is what equally many eyes of each class would get. Two recipes were compared on the validation patients, where this one's balanced F1 is 0.712; the gap to the test is within the noise of so few rare cases.
+      From `tools/test.py eyexin-small eyexin-small --controls`, in bfloat16, on the test patients of `binext`, whom neither model has seen. The 433 eyes with one of the first seven classes each get a closed question with those seven options, in varied words and order; all 521 eyes get an open one. The scores are macro means. Balanced F1 is what equally many eyes of each class would get. Two recipes were compared on the validation patients, where this one's balanced F1 is 0.712; the gap to the test is within the noise of so few rare cases. LoRA alone is `eyexin_small_odir_lora-only.py`, with the same questions, steps and rate (95% interval 0.44 to 0.53); the training that `binext` had is not part of that budget.
 
       | Class | Recall | F1, at ODIR's mix |
       | --- | --- | --- |

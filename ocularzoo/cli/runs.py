@@ -1,4 +1,4 @@
-"""What `predict` and `analyze` share."""
+"""What `predict`, `analyze` and `tao` share."""
 
 import argparse
 import sys
@@ -17,6 +17,10 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for the results")
     parser.add_argument("--tta", action="store_true", help="average four flips")
+    add_device_argument(parser)
+
+
+def add_device_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: a GPU if any"
     )
@@ -24,7 +28,9 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def print_tally(tally: "Tally", out: Path) -> int:
     """Returns the exit status."""
-    problems = [*tally.examples.get("failed", ()), *tally.examples.get("flagged", ())]
+    # A doubt that many share, such as one about the model, is shown once.
+    flagged = {row["reason"]: row for row in reversed(tally.examples.get("flagged", ()))}
+    problems = [*tally.examples.get("failed", ()), *reversed(flagged.values())]
     for row in problems[:_PROBLEMS_SHOWN]:
         print(
             f"{row['status']}: {row.get('file', row.get('patient'))!r}: {row['reason']}",
@@ -35,7 +41,7 @@ def print_tally(tally: "Tally", out: Path) -> int:
     print(f"{summary}. Results: {out / 'results.csv'}")
     if counts.total() == 1 and not counts["failed"]:
         ((row,),) = tally.examples.values()
-        if "overlay" in row:
+        if row.get("overlay"):
             print(f"Overlay: {out / row['overlay']}")
         chances = [f"{name} {p:.2f}" for name, p in row.items() if name.startswith("p_")]
         for line in filter(None, (row.get("answer"), ", ".join(chances))):

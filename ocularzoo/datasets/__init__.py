@@ -6,8 +6,13 @@ require_openmmlab()
 
 from ocularzoo.datasets.artery_vein import HRFArteryVeinDataset, RiteDataset
 from ocularzoo.datasets.disc_cup import DrishtiDataset, RefugeDataset
+from ocularzoo.datasets.eye_parts import EyePartsDataset
 from ocularzoo.datasets.folder import FolderDataset
-from ocularzoo.datasets.generated import GeneratedFundusDataset, GeneratedScleraDataset
+from ocularzoo.datasets.generated import (
+    GeneratedEyePartsDataset,
+    GeneratedFundusDataset,
+    GeneratedScleraDataset,
+)
 from ocularzoo.datasets.landmarks import LandmarkDataset
 from ocularzoo.datasets.lesions import IDRiDDataset
 from ocularzoo.datasets.patients.eyepacs import EyePACSDataset
@@ -16,8 +21,9 @@ from ocularzoo.datasets.patients.odir import ODIRDataset
 from ocularzoo.datasets.patients.table import PatientTableDataset
 from ocularzoo.datasets.sclera import MLSASDDataset, SBVPIDataset
 from ocularzoo.datasets.transforms.appearance import RandomCamera, RandomSpots, RandomVeil
+from ocularzoo.datasets.transforms.blemishes import RandomBlemishes
 from ocularzoo.datasets.transforms.caching import CacheInMemory
-from ocularzoo.datasets.transforms.exposure import RandomExposure
+from ocularzoo.datasets.transforms.exposure import RandomExposure, RandomShade
 from ocularzoo.datasets.transforms.eye_augmenting import (
     RandomEyeAffine,
     RandomEyeBlur,
@@ -42,8 +48,10 @@ __all__ = [
     "DrishtiDataset",
     "DriveVesselDataset",
     "EyePACSDataset",
+    "EyePartsDataset",
     "FindLabels",
     "FolderDataset",
+    "GeneratedEyePartsDataset",
     "GeneratedFundusDataset",
     "GeneratedPatientDataset",
     "GeneratedScleraDataset",
@@ -63,6 +71,7 @@ __all__ = [
     "PatientTableDataset",
     "PreparePhoto",
     "RandomAperture",
+    "RandomBlemishes",
     "RandomCamera",
     "RandomExposure",
     "RandomEyeAffine",
@@ -71,6 +80,7 @@ __all__ = [
     "RandomEyeErasing",
     "RandomEyeFlip",
     "RandomEyeSwap",
+    "RandomShade",
     "RandomSpots",
     "RandomVeil",
     "RandomWarp",

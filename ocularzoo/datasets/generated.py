@@ -11,7 +11,7 @@ from ocularzoo.datasets.base import MultiLabelDataset
 from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.synthetic import draw_fundus
-from ocularzoo.imaging.synthetic_eye import SCLERA_CLASSES, draw_outer_eye
+from ocularzoo.imaging.synthetic_eye import EYE_PARTS, SCLERA_CLASSES, draw_outer_eye
 from ocularzoo.storage import home_folder, write_atomically
 
 
@@ -78,3 +78,18 @@ class GeneratedScleraDataset(_GeneratedDataset):
 
     def draw(self, seed: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         return draw_outer_eye(seed, self.size_px)
+
+
+@DATASETS.register_module()
+class GeneratedEyePartsDataset(_GeneratedDataset):
+    """Outer eyes with sclera and iris. Of ten, one is closed, one narrow, and one a fundus."""
+
+    FOLDER = "eye-parts"
+    CLASSES = EYE_PARTS
+
+    def draw(self, seed: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        rgb, masks = draw_outer_eye(
+            seed, self.size_px, openness={7: 0.4, 8: 0, 9: 0}.get(seed % 10, 1)
+        )
+        rgb = draw_fundus(seed, self.size_px)[0] if seed % 10 == 9 else rgb
+        return rgb, {name: masks[name] for name in EYE_PARTS}

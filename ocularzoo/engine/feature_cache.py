@@ -1,15 +1,15 @@
 """Keep the features of frozen backbones on disk while a head trains on them."""
 
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import safetensors
 import safetensors.torch
 import torch
-from mmengine.dist import barrier, is_main_process
+from mmengine.dist import barrier, get_world_size, is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from torch import Tensor
@@ -64,6 +64,30 @@ def _read(path: Path) -> list[Tensor]:
     return [stored[str(index)] for index in range(len(stored))]
 
 
+@contextmanager
+def feature_caches(
+    names: Sequence[str], gigabytes: float, own: Path, kept: str | None
+) -> Iterator[list[FeatureCache]]:
+    """All ranks open these together, and share `gigabytes`.
+
+    They lie in the folder `kept` or else in `own`, which goes when the block ends without a fault.
+    """
+    root = Path(kept or own).expanduser()
+    folders = [root / name for name in names]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    cleans_up = is_main_process() and not kept
+    for stale in set(root.glob("*")) - set(folders) if cleans_up else ():
+        shutil.rmtree(stale)
+    used = sum(path.stat().st_size for folder in folders for path in folder.iterdir())
+    barrier()
+    free = (gigabytes * 10**9 - used) / get_world_size()
+    yield [FeatureCache(folder, free / len(folders)) for folder in folders]
+    barrier()
+    if cleans_up:
+        shutil.rmtree(root, ignore_errors=True)
+
+
 class FeatureCacheHook(Hook):
     """Gives a backbone with `cache_gb` its cache once its weights are loaded, until the run ends.
 
@@ -71,29 +95,18 @@ class FeatureCacheHook(Hook):
     So do other runs, if the backbone names a `cache_dir`.
     """
 
-    backbone: Any = None
-
     def before_train(self, runner: Runner) -> None:
-        backbone = getattr(bare_model(runner), "backbone", None)
+        self.held = ExitStack()
+        backbone: Any = getattr(bare_model(runner), "backbone", None)
         if not getattr(backbone, "cache_gb", 0):
             return
-        self.backbone = backbone
         settings = {repr(runner.cfg.get("model", {}).get("backbone")): torch.empty(0)}
-        identity = digest_of(self.backbone.state_dict() | settings).hex()[:32]
-        self.kept = getattr(backbone, "cache_dir", None)
-        folder = Path(self.kept or Path(runner.work_dir, FOLDER), identity).expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        if is_main_process() and not self.kept:
-            for stale in set(folder.parent.iterdir()) - {folder}:
-                shutil.rmtree(stale)
-        used = sum(path.stat().st_size for path in folder.iterdir())
-        barrier()
-        free = (self.backbone.cache_gb * 10**9 - used) / runner.world_size
-        self.backbone.feature_cache = FeatureCache(folder, free)
+        identity = digest_of(backbone.state_dict() | settings).hex()[:32]
+        own, kept = Path(runner.work_dir, FOLDER), getattr(backbone, "cache_dir", None)
+        (backbone.feature_cache,) = self.held.enter_context(
+            feature_caches([identity], backbone.cache_gb, own, kept)
+        )
+        self.held.callback(setattr, backbone, "feature_cache", None)
 
     def after_train(self, runner: Runner) -> None:
-        if self.backbone is not None:
-            self.backbone.feature_cache = None
-            barrier()
-            if is_main_process() and not self.kept:
-                shutil.rmtree(Path(runner.work_dir, FOLDER))
+        self.held.close()

@@ -24,15 +24,20 @@ def resume_point(
     return start if eligible and "optimizer" in read_checkpoint(start) else latest
 
 
+def require_steps_left(path: Path, step: int, last: int) -> None:
+    if step >= last:
+        raise OcularZooError(
+            f"{path} is already at step {step} of {last}, so there is nothing to resume. Lengthen "
+            "the run, or leave --resume out and start from it with load_from."
+        )
+
+
 def resume_from(runner: Runner, path: Path) -> None:
     """Resume; if the run's length has changed, on the schedule of the new length."""
     checkpoint = read_checkpoint(path)
     meta = checkpoint["meta"]
-    if meta["iter"] >= runner.max_iters and not path.parent.samefile(runner.work_dir):
-        raise OcularZooError(
-            f"{path} is already at step {meta['iter']} of {runner.max_iters}, so there is nothing "
-            "to resume. Lengthen the run, or leave --resume out and start from it with load_from."
-        )
+    if not path.parent.samefile(runner.work_dir):
+        require_steps_left(path, meta["iter"], runner.max_iters)
     same_length = checkpoint["message_hub"]["runtime_info"].get("max_iters") == runner.max_iters
     if same_length or not isinstance(runner.param_schedulers, list):
         runner.resume(str(path))

@@ -8,12 +8,11 @@ import numpy as np
 import torch
 import transformers
 from mmpretrain.registry import MODELS
-from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from ocularzoo.errors import InputError, OcularZooError, WeightsError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.eyexin.chat_format import ChatFormat
-from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder
+from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder, load_pretrained, loading
 
 Grid = tuple[int, int]
 
@@ -33,12 +32,10 @@ class Host(nn.Module):
         super().__init__()
         self.source, self.most_tokens = source, most_tokens
         folder = fetch_folder(source)
-        try:
+        with loading(folder):
             self.model = self._load(folder, dtype).requires_grad_(False)
             self.processor = transformers.AutoProcessor.from_pretrained(folder, **LOCAL_DATA_ONLY)
             self.chat = ChatFormat(self.processor)
-        except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-            raise WeightsError(f"Cannot load the host in {folder}: {error}") from error
         self.image_id: int = self.model.config.image_token_id
         self.width: int = self.language.config.hidden_size
 
@@ -46,18 +43,7 @@ class Host(nn.Module):
         config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
         if config.model_type != self.model_type:
             raise ValueError(f"it is a {config.model_type}, and not a {self.model_type}")
-        transformers.logging.disable_progress_bar()
-        model, report = transformers.AutoModelForImageTextToText.from_pretrained(
-            folder,
-            dtype=dtype,
-            use_safetensors=True,
-            attn_implementation="sdpa",  # its config could name a kernel to download
-            **LOCAL_DATA_ONLY,
-            output_loading_info=True,
-        )
-        if report["missing_keys"]:  # transformers would draw them at random
-            raise ValueError(f"it lacks tensors, such as {min(report['missing_keys'])}")
-        return model
+        return load_pretrained(transformers.AutoModelForImageTextToText, folder, dtype)
 
     @property
     def language(self) -> Any:

@@ -1,6 +1,5 @@
 """EyExIn: a frozen vision-language model with an expert stream, deep injection and LoRA."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,16 +11,16 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 
-from ocularzoo.engine.checkpoint import check_fit, digest_of
+from ocularzoo.engine.checkpoint import check_fit
 from ocularzoo.engine.feature_cache import FeatureCache
 from ocularzoo.errors import OcularZooError, WeightsError
 from ocularzoo.eyexin.experts import Expert
+from ocularzoo.eyexin.frozen import frozen_digest
 from ocularzoo.eyexin.hosts import Host
 from ocularzoo.eyexin.routing import Evidence, Fusion, Injection
 from ocularzoo.eyexin.samples import Encoder, Sample, View, following
 
 _ADAPTED = ("q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj")
-_VALUES_IN_DIGEST = 1024
 
 
 class Sight(NamedTuple):
@@ -69,10 +68,9 @@ class EyExIn(nn.Module):
         self.expert: Expert | None = MODELS.build(dict(expert)) if fusion and expert else None
         self.host: Host = MODELS.build({**host, "most_tokens": max_tokens // 2, "dtype": dtype})
         self.max_tokens, self.dtype = max_tokens, dtype
-        self.frozen_streams: dict[str, nn.Module] = {"general": self.host}
+        self.digests = {"general": frozen_digest(self.host)}
         if self.expert and self.expert.frozen:
-            self.frozen_streams["expert"] = self.expert.requires_grad_(False)
-        self.digests = {name: _digest(part) for name, part in self.frozen_streams.items()}
+            self.digests["expert"] = frozen_digest(self.expert.requires_grad_(False))
         self.register_buffer("base_digest", torch.tensor([*b"".join(self.digests.values())]))
 
         language, width = self.host.language, self.host.width
@@ -112,7 +110,7 @@ class EyExIn(nn.Module):
     def trained_state(self) -> dict[str, Tensor]:
         """All that a checkpoint holds: what is trained, and a digest of what is not."""
         trained = {name for name, tensor in self.named_parameters() if tensor.requires_grad}
-        kept = ("base_digest",) if "expert" in self.frozen_streams else ("base_digest", "expert.")
+        kept = ("base_digest",) if "expert" in self.digests else ("base_digest", "expert.")
         return {k: v for k, v in self.state_dict().items() if k in trained or k.startswith(kept)}
 
     def load_trained(self, weights: Mapping[str, Tensor], source: Path) -> None:
@@ -135,11 +133,9 @@ class EyExIn(nn.Module):
             general = [self._general(view) for view in views]
             if self.expert is None or self.fusion is None:
                 return [Sight(tokens, None) for tokens in general]
-            expert: Expert = self.expert
-            canvases = torch.stack([view.expert for view in views])  # type: ignore[misc]
-            grids = self._cached("expert", canvases, lambda new: [expert(new.to(self.device))])
+            grids = self._expert(self.expert, views)
             sights = []
-            for tokens, grid, view in zip(general, grids.to(self.device), views, strict=True):
+            for tokens, grid, view in zip(general, grids, views, strict=True):
                 if view.gains is not None:
                     grid = grid * view.gains.to(self.device)[:, None, None]
                 sights.append(Sight(*self.fusion(tokens, grid, view.grid)))
@@ -147,14 +143,21 @@ class EyExIn(nn.Module):
 
     def _general(self, view: View) -> Tensor:
         @torch.no_grad()
-        def compute(_: Tensor) -> list[Tensor]:
+        def compute(*_: Tensor) -> list[Tensor]:
             return [self.host.features(view.general.to(self.device), view.grid).T[None]]
 
-        return self._cached("general", view.key[None], compute)[0].T.to(self.device)
+        cache = self.caches.get("general")
+        (tokens,) = compute() if cache is None else cache.features(view.key[None], compute)
+        return tokens[0].T.to(self.device)
 
-    def _cached(self, stream: str, inputs: Tensor, compute: Any) -> Tensor:
-        cache = self.caches.get(stream)
-        return (compute(inputs) if cache is None else cache.features(inputs, compute))[0]
+    def _expert(self, expert: Expert, views: Sequence[View]) -> Tensor:
+        def compute(canvases: Tensor) -> list[Tensor]:
+            return [expert(canvases.to(self.device))]
+
+        cache = self.caches.get("expert")
+        canvases = torch.stack([view.expert for view in views])  # type: ignore[misc]
+        (grids,) = compute(canvases) if cache is None else cache.features(canvases, compute)
+        return grids.to(self.device)
 
     def read(
         self, samples: Sequence[Sample], sights: Sequence[Sight] | None = None, cache: Any = None
@@ -231,14 +234,3 @@ class EyExIn(nn.Module):
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, self.dtype == torch.bfloat16)
-
-
-def _digest(frozen: nn.Module) -> bytes:
-    """From the start of each tensor, as it is in bfloat16: all of a 7B model would take minutes."""
-    starts = (
-        tensor.flatten()[:_VALUES_IN_DIGEST].bfloat16()
-        for tensor in frozen.state_dict().values()
-        if not tensor.is_meta
-    )
-    # Without the names, which transformers changes between releases.
-    return hashlib.sha256(b"".join(sorted(digest_of({"": start}) for start in starts))).digest()

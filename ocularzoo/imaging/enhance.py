@@ -12,6 +12,8 @@ _LEAST_DEVIATION = 0.004
 # Just above any training photograph's, times the root of the side: vessels are finer when small.
 _MOST_GRAIN = 12
 _WIDEST_SMOOTHING_PX = 2
+_STRETCHED_SPAN = 220
+_LEAST_SPAN = 16
 
 
 def unsharp_mask(rgb: np.ndarray, sigma_px: float) -> np.ndarray:
@@ -25,6 +27,15 @@ def clahe(rgb: np.ndarray) -> np.ndarray:
     lab = cv2.cvtColor(rgb, cv2.COLOR_RGB2LAB)
     lab[..., 0] = cv2.createCLAHE(2.0, (8, 8)).apply(lab[..., 0])
     return cv2.cvtColor(lab, cv2.COLOR_LAB2RGB)
+
+
+def stretch_levels(rgb: np.ndarray) -> np.ndarray:
+    """Spread each channel from black to white, so that dim and tinted pictures look like others."""
+    # The upper end lies below a reflection or a burnt-in date, which are white in any light.
+    low, high = np.percentile(rgb[::2, ::2], (0.5, 98), axis=(0, 1))
+    span = np.maximum(high - low, max(0.6 * np.max(high - low), _LEAST_SPAN))
+    curves = (np.arange(256)[:, None] - low) * (_STRETCHED_SPAN / span)
+    return cv2.LUT(rgb, curves.round().clip(0, 255).astype(np.uint8)[None])
 
 
 def normalise_contrast(rgb: np.ndarray, sigma_px: float, fov: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ocularzoo.errors import InputError
+from ocularzoo.storage import sha256_of
 
 MAX_PIXELS = 150_000_000
 MAX_FILE_BYTES = 2_000_000_000
@@ -31,6 +32,13 @@ def read_file(path: Path) -> bytes:
     check_file(path)
     with reading():
         return path.read_bytes()
+
+
+def content_hash(path: Path) -> str:
+    """Raises InputError with the cause."""
+    check_file(path)
+    with reading():
+        return sha256_of(path)
 
 
 def check_file(path: Path) -> None:

@@ -35,7 +35,9 @@ def read_mask_image(path: Path) -> MaskImage:
             colours = _flatten(np.asarray(image.convert("RGBA")))
         else:
             mode = "L" if image.mode in ("1", "L") else "RGB"
-            colours = np.atleast_3d(np.asarray(image.convert(mode)))
+            colours = np.atleast_3d(
+                np.asarray(image if image.mode == mode else image.convert(mode))
+            )
         lossy = image.format in ("JPEG", "MPO")
     if colours.shape[2] == 3:
         red, green, blue = cv2.split(colours)

@@ -3,6 +3,7 @@
 In memory a channel holds 0, 1 or IGNORE. In a file, 255 means "ignore" only if a legend says so.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,7 @@ from ocularzoo.imaging.mask_image import (
     name_values,
     read_mask_image,
 )
+from ocularzoo.imaging.raster import turn_upright
 
 _FEWEST_SHADES = 8
 
@@ -70,9 +72,33 @@ def read_soft_masks(paths: Sequence[str], level: int) -> np.ndarray:
     return np.dstack(channels).view(np.uint8)
 
 
+def fit_mask(mask: np.ndarray, shape: Sequence[int], orientation: int) -> np.ndarray:
+    """Upright, for a photograph of this shape and EXIF turn. Raises InputError for another size."""
+    height, width = shape[:2]
+    if mask.shape[:2] == (height, width):
+        return mask
+    # A tool that ignores EXIF draws its masks on the unturned pixels.
+    turned = turn_upright(mask, orientation)
+    if turned.shape[:2] == (height, width):
+        return turned
+    raise InputError(
+        f"the mask is {mask.shape[1]} x {mask.shape[0]}, but the photograph is {width} x {height}"
+    )
+
+
 def encode_mask(mask: np.ndarray) -> bytes:
     """An HxW boolean mask as an 8-bit PNG of 0 and 255."""
-    return cv2.imencode(".png", mask.view(np.uint8) * np.uint8(255))[1].tobytes()
+    return _png(mask.view(np.uint8) * np.uint8(255)) if mask.any() else _empty_png(mask.shape)
+
+
+@functools.lru_cache(4)
+def _empty_png(shape: tuple[int, ...]) -> bytes:
+    return _png(np.zeros(shape, np.uint8))
+
+
+def _png(levels: np.ndarray) -> bytes:
+    unfiltered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # smaller for masks, too
+    return cv2.imencode(".png", levels, unfiltered)[1].tobytes()
 
 
 @contextmanager
@@ -100,8 +126,8 @@ def _read_array(path: Path, class_count: int) -> np.ndarray:
 
 
 def _foreground(image: MaskImage) -> np.ndarray:
-    level = np.maximum.reduce(cv2.split(image.colours))
-    shades = np.flatnonzero(np.bincount(level.ravel()))
+    level = image.colours[..., 0] if image.grey else np.maximum.reduce(cv2.split(image.colours))
+    shades = np.flatnonzero(cv2.calcHist([level], [0], None, [256], [0, 256]))
     low, high = int(shades[0]), int(shades[-1])
     is_colour_map = not image.grey and low > COLOUR_TOLERANCE
     if is_colour_map and image.indices is not None and image.indices.max() <= 1:

@@ -2,13 +2,36 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.folders import list_files
 
 _NAME_ENDINGS = ("", "_mask", "-mask", "_gt", "_label", "_seg")
+
+
+class MaskIndex:
+    """The masks below a folder, without the subfolders for which `skip` is true."""
+
+    def __init__(self, folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> None:
+        self._by_name: dict[str, list[Path]] = defaultdict(list)
+        for mask in list_files(folder, skip):
+            self._by_name[_key(mask.relative_to(folder).with_suffix(""))].append(mask)
+
+    def find(self, photo: Path, class_name: str | None = None) -> Path | None:
+        """The mask of one class, or the label file. `photo` is relative to its own folder."""
+        patterns = [f"*{ending}" for ending in _NAME_ENDINGS]
+        if class_name:
+            patterns = [f"*_{class_name}", *(f"{class_name}/{pattern}" for pattern in patterns)]
+        for name in (photo, photo.with_suffix("")):
+            keys = {_key(pattern.replace("*", name.as_posix())) for pattern in patterns}
+            found = sorted(mask for key in keys for mask in self._by_name.get(key, ()))
+            if len(found) > 1:
+                raise InputError(f"{photo} has several masks: {', '.join(map(str, found))}")
+            if found:
+                return found[0]
+        return None
 
 
 def pair_masks(images: Path, masks: Path, classes: Sequence[str]) -> dict[Path, Path | list[Path]]:
@@ -28,37 +51,20 @@ def pair_masks(images: Path, masks: Path, classes: Sequence[str]) -> dict[Path, 
             )
     if images.resolve() == masks.resolve():
         raise InputError(f"Photographs and masks need separate folders, but both are {images}")
-    by_name: dict[str, list[Path]] = defaultdict(list)
-    for mask in list_files(masks, skip=images.samefile):
-        by_name[_key(mask.relative_to(masks).with_suffix(""))].append(mask)
+    index = MaskIndex(masks, skip=images.samefile)
     photos = list(list_files(images, skip=masks.samefile))
     if not photos:
         raise InputError(f"{images} holds no photographs")
-
-    def find(photo: Path, patterns: Sequence[str]) -> Path | None:
-        relative = photo.relative_to(images)
-        for name in (relative, relative.with_suffix("")):
-            keys = {_key(pattern.replace("*", name.as_posix())) for pattern in patterns}
-            found = sorted(mask for key in keys for mask in by_name.get(key, ()))
-            if len(found) > 1:
-                raise InputError(f"{photo} has several masks: {', '.join(map(str, found))}")
-            if found:
-                return found[0]
-        return None
-
     pairs: dict[Path, Path | list[Path]] = {}
     for photo in photos:
-        whole = find(photo, [f"*{ending}" for ending in _NAME_ENDINGS])
-        parts = {
-            name: find(photo, [f"*_{name}", *(f"{name}/*{ending}" for ending in _NAME_ENDINGS)])
-            for name in classes
-        }
+        relative = photo.relative_to(images)
+        whole, parts = index.find(relative), {name: index.find(relative, name) for name in classes}
         if whole is None and None in parts.values():
             lacking = " for " + ", ".join(name for name, part in parts.items() if part is None)
             lacking = lacking if any(parts.values()) else ""
             raise InputError(f"{photo} has no mask{lacking} in {masks}")
         pairs[photo] = whole or [part for part in parts.values() if part]
-    _check_unshared(pairs)
+    check_unshared({p: m if isinstance(m, Path) else m[0] for p, m in pairs.items()})
     return pairs
 
 
@@ -67,10 +73,8 @@ def _key(name: Path | str) -> str:
     return unicodedata.normalize("NFC", Path(name).as_posix()).casefold()
 
 
-def _check_unshared(pairs: dict[Path, Path | list[Path]]) -> None:
-    first = {
-        photo: masks if isinstance(masks, Path) else masks[0] for photo, masks in pairs.items()
-    }
+def check_unshared(first: Mapping[Path, Path]) -> None:
+    """Raises InputError if two photographs have the same first mask."""
     shared, count = Counter(first.values()).most_common(1)[0]
     if count > 1:
         owners = [photo for photo, mask in first.items() if mask == shared]

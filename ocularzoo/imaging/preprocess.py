@@ -9,11 +9,11 @@ import numpy as np
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.circle import Circle
-from ocularzoo.imaging.enhance import MID_GREY, normalise_contrast, unsharp_mask
+from ocularzoo.imaging.enhance import MID_GREY, normalise_contrast, stretch_levels, unsharp_mask
 from ocularzoo.imaging.fov import Box, FieldOfView, find_field_of_view
 from ocularzoo.imaging.resize import resize
 
-Enhancement = Literal["none", "usm", "contrast"]
+Enhancement = Literal["none", "usm", "contrast", "levels"]
 MAX_SIZE_PX = 8192
 _SIGMA_REFERENCE_PX = 512
 _SAMPLE_ROW = 8192
@@ -86,7 +86,7 @@ class Preprocessing:
         size: Side of the square canvas in pixels.
         fundus: Crop to the field of view, and expect a colour fundus photograph.
         enhance: `usm` is W-Net+'s unsharp mask, and `contrast` also evens out exposure and
-            has no halo at the rim.
+            has no halo at the rim. `levels` only stretches the range of each channel.
         sigma: The blur that the enhancement subtracts, in pixels at a size of 512.
         disc_window: Show only a square of this many disc diameters around the optic disc.
         stretch: Fill the canvas, as HD-DinoMoE does, where otherwise the aspect ratio is kept.
@@ -126,7 +126,8 @@ class Preprocessing:
         box, target = placement.fov.box, placement.target
         enlarge = cv2.INTER_LINEAR if self.stretch else cv2.INTER_CUBIC
         content = resize(rgb[box.slices], target.width, target.height, enlarge=enlarge)
-        if self.enhance == "none":
+        if self.enhance in ("none", "levels"):
+            content = stretch_levels(content) if self.enhance == "levels" else content
             return placement.onto_canvas(content, 0), placement
         sigma_px = self.size * self.sigma / _SIGMA_REFERENCE_PX
         if self.enhance == "usm":

@@ -1,37 +1,71 @@
 """Drawings of an outer eye with known scleral anomalies and glare."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 SCLERA_CLASSES = ("vessel", "yellow_black_spot", "blood_spot")
+EYE_PARTS = ("sclera", "iris")
 _SUBPIXEL_BITS = 4
 
 
+class Spot(NamedTuple):
+    """A round `yellow_black_spot`, `blood_spot` or `glare` that moves with the gaze.
+
+    `degrees` run clockwise from the top of the picture. The distance from the pupil's centre and
+    the radius are in radii of the iris.
+    """
+
+    kind: str
+    degrees: float
+    distance: float = 1.5
+    radius: float = 0.2
+
+
 def draw_outer_eye(
-    seed: int, size_px: int = 256, gaze: tuple[float, float] | None = None
+    seed: int,
+    size_px: int = 256,
+    gaze: tuple[float, float] | None = None,
+    *,
+    spots: Sequence[Spot] | None = None,
+    openness: float = 1,
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """A square uint8 RGB picture, and masks of SCLERA_CLASSES, `glare`, `sclera` and `iris`.
 
     The anomalies overlap, and keep their labels under glare. `gaze` is the iris's offset to the
-    right and down, from -1 to 1.
+    right and down, from -1 to 1. `spots` replace the random spots and glare. An `openness` of 0
+    closes the lids.
     """
     random = np.random.default_rng(seed)
     canvas = _Canvas(random, size_px)
     across, down = random.uniform(-1, 1, 2) if gaze is None else gaze
     lids = random.uniform(0.24, 0.36) * (1 - (canvas.x / random.uniform(0.47, 0.6)) ** 2)
-    opening = np.abs(canvas.y - random.uniform(-0.15, 0.15) * canvas.x) < lids
-    from_pupil = np.hypot(canvas.x - 0.24 * across, canvas.y - 0.17 * down)
+    from_slit = np.abs(canvas.y - random.uniform(-0.15, 0.15) * canvas.x)
+    opening = from_slit < lids * openness
+    offsets = (canvas.x - 0.24 * across) + 1j * (canvas.y - 0.17 * down)
+    from_pupil = np.abs(offsets)
     iris_radius = random.uniform(0.13, 0.18)
     iris = opening & (from_pupil < iris_radius)
     sclera = opening & ~iris
 
+    def blots(kind: str, within: np.ndarray, most: int, radii: tuple[float, float]) -> np.ndarray:
+        if spots is None:
+            return canvas.blots(within, most, radii) & within
+        mask = np.zeros_like(within)
+        for spot in (spot for spot in spots if spot.kind == kind):
+            centre = spot.distance * np.exp(1j * np.radians(spot.degrees - 90))
+            mask |= np.abs(offsets / iris_radius - centre) < spot.radius
+        return mask & within
+
     canvas.picture[:] = np.array([232, 178, 150]) * random.uniform(0.4, 1)
+    if openness < 1:
+        canvas.absorb((from_slit < lids * openness + 0.01) & (lids > 0), (0.8,) * 3, blur=0.004)
     canvas.paint(opening, np.array([232, 226, 220]) + random.uniform(-6, 6, 3))
-    pigment = canvas.blots(sclera, 1, (0.012, 0.035)) & sclera
-    yellow = canvas.blots(sclera, 2, (0.025, 0.07)) & sclera
-    blood = canvas.blots(sclera, 2, (0.012, 0.05)) & sclera
+    pigment = blots("pigment", sclera, 1, (0.012, 0.035))
+    yellow = blots("yellow_black_spot", sclera, 2, (0.025, 0.07))
+    blood = blots("blood_spot", sclera, 2, (0.012, 0.05))
     vessel = canvas.vessels(sclera & (np.abs(canvas.y) > 0.75 * lids)) & sclera
     canvas.absorb(yellow, (0.03, 0.12, 0.5), blur=0.006)
     canvas.absorb(pigment, (0.6, 0.62, 0.6), blur=0.004)
@@ -42,7 +76,7 @@ def draw_outer_eye(
     canvas.paint(opening & (from_pupil < iris_radius * random.uniform(0.25, 0.5)), (14, 12, 12))
     canvas.picture *= (1 - 0.9 * (canvas.x**2 + canvas.y**2) + 0.04 * canvas.waves(6))[..., None]
 
-    glare = canvas.blots(opening, 3, (0.015, 0.06)) & opening
+    glare = blots("glare", opening, 3, (0.015, 0.06))
     # A lamp's reflection has a warm fringe and the dark lines of lashes, which mimic anomalies.
     canvas.absorb(glare, (0, random.uniform(0.1, 0.4), random.uniform(0.2, 0.6)), blur=0.008)
     canvas.paint(glare, (255, 255, random.uniform(225, 255)), random.uniform(0.6, 1), blur=0.006)

@@ -10,6 +10,7 @@ import ocularzoo.evaluation  # noqa: F401
 from ocularzoo.models.backbones.convnext import TimmConvNeXt
 from ocularzoo.models.backbones.dinov3 import DINOv3
 from ocularzoo.models.backbones.dual_stream import DualStream
+from ocularzoo.models.backbones.mobilenet import TimmMobileNet
 from ocularzoo.models.backbones.vit import TimmViT
 from ocularzoo.models.backbones.wnet import WNet
 from ocularzoo.models.classifiers.binext import BiNeXt
@@ -43,6 +44,7 @@ __all__ = [
     "PCPLoss",
     "SegDINOHead",
     "TimmConvNeXt",
+    "TimmMobileNet",
     "TimmViT",
     "WNet",
 ]

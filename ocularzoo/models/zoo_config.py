@@ -20,7 +20,14 @@ from ocularzoo.zoo.trust import trusted_modules, trusted_modules_file
 
 # These fetch starting weights, which the entry's own weights replace anyway.
 _STARTING_WEIGHTS = ("init_cfg", "pretrained", "checkpoint_path")
-_TAKE_A_SOURCE = ("TimmViT", "DINOv3", "TimmConvNeXt", "TimmExpert", "RetClipExpert")
+_TAKE_A_SOURCE = (
+    "TimmViT",
+    "DINOv3",
+    "TimmConvNeXt",
+    "TimmMobileNet",
+    "TimmExpert",
+    "RetClipExpert",
+)
 # The rest of mmpretrain holds wrappers of transformers, which can be told to run a model's code.
 _LOADS_CODE = re.compile(
     r"transformers\.|mmpretrain\.models\.(?!backbones\.|utils\.(norm|data_preprocessor))"

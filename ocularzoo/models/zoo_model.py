@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mmengine import ConfigDict
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import MODELS, DefaultScope
 
@@ -15,10 +16,10 @@ from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.weights import fetch_weights
 
 
-def build_model(entry: Entry) -> Any:
+def build_model(entry: Entry, config: ConfigDict | None = None) -> Any:
     """In evaluation mode, with every tensor loaded from the entry's verified weights."""
     weights = fetch_weights(entry)
-    config = read_model_config(entry)
+    config = config or read_model_config(entry)
     with DefaultScope.overwrite_default_scope(scope_of(entry)):
         model = revert_sync_batchnorm(MODELS.children[scope_of(entry)].build(config))
     kind = TwoEyeClassifier if entry.is_two_eye else MultiLabelSegmentor

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 import torch
@@ -57,8 +56,8 @@ class Maps:
     def kinds(self) -> list[str]:
         return ["fusion"] * (self.fusion is not None) + ["injection"] * bool(self.injection)
 
-    def heatmap(self, kind: Literal["fusion", "injection"] | str = "fusion") -> np.ndarray:
-        """As uint8 RGB, scaled to its own peak. That of injection is the mean size over layers."""
+    def heatmap(self, kind: str = "fusion") -> np.ndarray:
+        """One of `kinds` as uint8 RGB, scaled to its peak. Injection is its mean over layers."""
         if kind not in self.kinds:
             raise OcularZooError(f"This model has no {kind} map")
         sizes = [self.fusion] if kind == "fusion" else list(self.injection.values())

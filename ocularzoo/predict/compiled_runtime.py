@@ -23,6 +23,8 @@ def _core() -> Any:
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
     import openvino
 
+    # Its first use of NumPy can deadlock if two threads make it at once.
+    openvino.Tensor(np.zeros(1)).data  # noqa: B018
     return openvino.Core()
 
 

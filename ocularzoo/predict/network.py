@@ -60,7 +60,8 @@ class TwoEyeNetwork(nn.Module):
 
 
 def build_network(entry: Entry) -> CanvasNetwork | TwoEyeNetwork:
-    model = build_model(entry)
+    config = read_model_config(entry)
+    model = build_model(entry, config)
     if entry.is_two_eye:
         return TwoEyeNetwork(model).eval()
-    return CanvasNetwork(model, read_model_config(entry).get("data_preprocessor") or {}).eval()
+    return CanvasNetwork(model, config.get("data_preprocessor") or {}).eval()

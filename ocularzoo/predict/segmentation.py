@@ -51,16 +51,17 @@ class Segmenter(Predictor[Segmentation]):
         return [f"mask_{name}" for name in self.entry.classes]
 
     def _predict(self, scenes: Sequence[Scene], tta: bool) -> list[Segmentation]:
-        results = []
+        results, threshold = [], self.entry.threshold
         for scene, reading in zip(scenes, self._run_whole(scenes, tta), strict=True):
             probabilities, placement, gates = reading
             doubts = self._photo_doubts(scene)
             if self.preprocessing.fundus and "vessel" in probabilities and not doubts:
                 doubts = vessel_doubts(probabilities["vessel"], placement)
+            sclera = probabilities.get("sclera")
+            if sclera is not None and not np.any(sclera[placement.target.slices] > threshold):
+                doubts.append("no sclera is visible")
             doubts += model_doubts(self.entry)
             results.append(
-                Segmentation(
-                    scene.rgb, doubts, probabilities, placement, self.entry.threshold, gates=gates
-                )
+                Segmentation(scene.rgb, doubts, probabilities, placement, threshold, gates=gates)
             )
         return results

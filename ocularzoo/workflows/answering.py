@@ -1,30 +1,34 @@
 """Put one question to many photographs, into an output folder."""
 
-from collections.abc import Iterable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
-from ocularzoo.errors import InputError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
-from ocularzoo.predict.answering import Answerer, load_answerer
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.workflows.inputs import collect_inputs
+from ocularzoo.workflows.journal import JOURNAL
 from ocularzoo.workflows.results import (
     OVERLAYS,
     ResultsFolder,
     Row,
     as_cells,
     open_results,
-    output_stem,
 )
-from ocularzoo.workflows.running import Tally, content_hash
+from ocularzoo.workflows.running import Tally
 from ocularzoo.zoo.entry import Entry, probability_column
 from ocularzoo.zoo.index import with_base
 from ocularzoo.zoo.options import checked_options
+
+if TYPE_CHECKING:
+    from ocularzoo.predict.answering import Answerer
 
 
 def answer_files(
@@ -43,22 +47,36 @@ def answer_files(
     A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
     """
     options, paths = checked_options(options), list(collect_inputs(inputs))
-    model = load_answerer(entry, device=device)
-    model.prompt([], question, options)  # a question that it cannot take is a wrong call
+    # Loading takes many seconds, which a run that finds all its rows finished is spared.
+    load = functools.cache(lambda: _load(entry, device, question, options))
+    if not (out / JOURNAL).exists():
+        load()
     settings = (entry.name, question, options, *map(fingerprint, with_base(entry)))
     tally = Tally()
     with open_results(out, paths) as results:
-        results.require_no_analysis(paths)
-        job = _Job(model, results, question, options, gates, settings)
+        results.require_command("predict", paths)
+        job = _Job(entry, load, results, question, options, gates, settings)
         for path in tqdm(paths, entry.name, unit="photo", disable=not progress):
             tally.add(job.run(path))
             results.refresh()
     return tally
 
 
+def _load(entry: Entry, device: Device, question: str, options: Sequence[str]) -> "Answerer":
+    from ocularzoo.predict.answering import load_answerer
+
+    model = load_answerer(entry, device=device)
+    try:
+        model.prompt([], question, options)
+    except InputError as error:
+        raise OcularZooError(str(error)) from error  # a wrong call, and no fault of one file
+    return model
+
+
 @dataclass(frozen=True)
 class _Job:
-    model: Answerer
+    entry: Entry
+    load: Callable[[], "Answerer"]
     results: ResultsFolder
     question: str
     options: Sequence[str]
@@ -67,13 +85,10 @@ class _Job:
 
     def run(self, path: Path) -> Row:
         try:
-            content = content_hash(path)
-            self.results.follow_move(path, content)
-            stem = output_stem(path, content, *self.settings)
-            finished = self.results.finished_row(path, stem)
+            content, stem, finished = self.results.look_up(path, self.settings)
             if finished and (finished["_mapped"] or not self.gates):
                 return finished
-            chat = self.model.chat(read_photo(path).rgb)
+            chat = self.load().chat(read_photo(path).rgb)
             answer = chat.ask(self.question, self.options)
         except InputError as error:
             return self.results.record(path, self._row("failed", str(error)))
@@ -90,5 +105,5 @@ class _Job:
 
     def _row(self, status: str, reason: str) -> Row:
         outputs = dict.fromkeys(["answer", *map(probability_column, self.options)])
-        about = {"question": self.question, "model": self.model.entry.name}
+        about = {"question": self.question, "model": self.entry.name}
         return {"status": status, "reason": reason, **outputs, **about}

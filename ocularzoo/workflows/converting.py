@@ -8,8 +8,8 @@ from typing import Any
 from mmpretrain.registry import DATASETS
 
 from ocularzoo.datasets.patients.splitting import SPLITS
+from ocularzoo.engine.building import build_part
 from ocularzoo.errors import OcularZooError
-from ocularzoo.eyexin.building import build_part
 from ocularzoo.eyexin.data.files import CLASS_FILE, write_questions
 from ocularzoo.storage import write_atomically
 

@@ -12,6 +12,7 @@ from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.heatmap import draw_heatmap
+from ocularzoo.imaging.limits import content_hash
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS
@@ -21,6 +22,7 @@ from ocularzoo.predict.diagnosis import Diagnoser, Diagnosis, load_diagnoser
 from ocularzoo.predict.eye_reading import EyeReading, segmenter_entries
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.runtimes import Device
+from ocularzoo.storage import stamp_of
 from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
@@ -31,9 +33,8 @@ from ocularzoo.workflows.results import (
     open_results,
     output_stem,
     spelling,
-    stamp_of,
 )
-from ocularzoo.workflows.running import Tally, content_hash
+from ocularzoo.workflows.running import Tally
 from ocularzoo.zoo.entry import Entry, probability_column
 
 _Read = TypeVar("_Read")

@@ -16,9 +16,8 @@ from ocularzoo.imaging.photo import read_photo
 from ocularzoo.predict.base import Scene
 from ocularzoo.predict.eye_reading import EyeReader
 from ocularzoo.predict.runtimes import load_runtime
-from ocularzoo.storage import home_folder
+from ocularzoo.storage import home_folder, stamp_of
 from ocularzoo.threads import default_workers, in_threads
-from ocularzoo.workflows.results import stamp_of
 from ocularzoo.zoo.entry import Entry
 
 _FAULTS_SHOWN = 10

@@ -9,10 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from mmengine import Config, DefaultScope
+from mmengine import Config
 from mmpretrain.registry import DATASETS
 
 from ocularzoo.datasets.patients.base import normal_class
+from ocularzoo.datasets.patients.splitting import other_split
+from ocularzoo.engine.building import build_part
 from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.engine.work_dir import latest_checkpoint
 from ocularzoo.errors import OcularZooError
@@ -26,6 +28,7 @@ PREDICTIONS = "predictions.csv"
 # A checkpoint's `dataset_meta` and a zoo entry both record these.
 _INPUTS = ("preprocessing", "segmenters")
 _FACTS = (*_INPUTS, "classes", "split_digest")
+_DATASET_KEYS = "`patients` and `splitting` in the config"
 
 
 def reads_two_eyes(config: Any) -> bool:
@@ -66,7 +69,7 @@ def _prepare(config: Config, used: Sequence[str], trained: Mapping[str, Any]) ->
             dataset["metainfo"] = {name: config.to_dict()[name] for name in _INPUTS}
             dataset.update(config.get("patients") or {})
             if loader in used:
-                built = _build(dataset)
+                built = build_part(DATASETS, {**dataset, "pipeline": []}, _DATASET_KEYS)
                 _require_same_data(trained, built.metainfo)
                 photos += built.photos()
                 classes = built.metainfo["classes"]
@@ -79,16 +82,6 @@ def _prepare(config: Config, used: Sequence[str], trained: Mapping[str, Any]) ->
     model.setdefault("normal_class", normal_class(classes))
 
 
-def _build(dataset: Mapping[str, Any]) -> Any:
-    try:
-        with DefaultScope.overwrite_default_scope("mmpretrain"):  # not that of an earlier run
-            return DATASETS.build({**dataset, "pipeline": []})
-    except TypeError as error:
-        if "keyword argument" not in str(error):
-            raise
-        raise OcularZooError(f"Check `patients` and `splitting` in the config: {error}") from error
-
-
 def _require_same_data(trained: Mapping[str, Any], data: Mapping[str, Any]) -> None:
     if list(trained.get("classes", data["classes"])) != list(data["classes"]):
         raise OcularZooError(
@@ -96,8 +89,4 @@ def _require_same_data(trained: Mapping[str, Any], data: Mapping[str, Any]) -> N
             f"{list(data['classes'])}"
         )
     if (digest := data["split_digest"]) and trained.get("split_digest", digest) != digest:
-        raise OcularZooError(
-            "The model was trained under another split: other photographs, labels or `splitting`. "
-            "Patients whom it has learnt could now be held out. Restore that split or, to test on "
-            "data that it has never seen, set test_dataloader.dataset.split=all in --cfg-options."
-        )
+        raise other_split("The model", "test_dataloader.dataset.split")

@@ -20,17 +20,18 @@ from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
 from ocularzoo.threads import default_workers, in_threads
+from ocularzoo.workflows.answering import answer_files
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
     MASKS,
     OVERLAYS,
+    Lookup,
     ResultsFolder,
     Row,
     as_cells,
     open_results,
-    output_stem,
 )
-from ocularzoo.workflows.running import Tally, content_hash
+from ocularzoo.workflows.running import Tally
 from ocularzoo.zoo.index import find_entry, with_base
 from ocularzoo.zoo.options import DEFAULT_QUESTION
 
@@ -56,8 +57,6 @@ def predict_files(
     if entry.answers_questions:
         if tta or gradcam:
             raise OcularZooError(f"{name} has neither --tta nor --gradcam; --gates draws its maps")
-        from ocularzoo.workflows.answering import answer_files  # which brings in PyTorch
-
         asked = DEFAULT_QUESTION if question is None else question
         return answer_files(
             entry, inputs, out, asked, options, gates=gates, device=device, progress=progress
@@ -88,7 +87,7 @@ def predict_files(
         open_results(out, paths) as results,
         tqdm(desc=label, total=len(paths), unit="photo", disable=not progress) as bar,
     ):
-        results.require_no_analysis(paths)
+        results.require_command("predict", paths)
         job = _Job(model, results, tta, gates, (name, tta, *map(fingerprint, with_base(entry))))
         with closing(in_threads(job.run, batches, workers)) as finished:
             for rows in finished:
@@ -109,13 +108,12 @@ class _Job:
 
     def run(self, paths: list[Path]) -> list[Row]:
         rows: dict[Path, Row] = {}
-        contents: dict[Path, str] = {}
+        lookups: dict[Path, Lookup] = {}
         photos: dict[Path, Photo] = {}
         for path in paths:
             try:
-                contents[path] = content_hash(path)
-                self.results.follow_move(path, contents[path])
-                finished = self.results.finished_row(path, self._stem(path, contents[path]))
+                lookups[path] = self.results.look_up(path, self.settings)
+                finished = lookups[path].finished
                 if finished and (finished.get("gates") or not self.gates):
                     rows[path] = finished
                 else:
@@ -124,23 +122,20 @@ class _Job:
                 rows[path] = self.results.record(path, self._row("failed", str(error)))
         found = self.model.predict_batch([photo.rgb for photo in photos.values()], tta=self.tta)
         for (path, photo), result in zip(photos.items(), found, strict=True):
-            rows[path] = self._save(path, contents[path], result, photo.laterality)
+            rows[path] = self._save(path, lookups[path], result, photo.laterality)
         return [rows[path] for path in paths]
-
-    def _stem(self, path: Path, content: str) -> str:
-        return output_stem(path, content, *self.settings)
 
     def _row(self, status: str, reason: str) -> Row:
         outputs = dict.fromkeys([*self.model.columns, "overlay"])
         label = self.model.entry.name + " --tta" * self.tta
         return {"status": status, "reason": reason, **outputs, "model": label}
 
-    def _save(self, path: Path, content: str, result: Result, tagged_side: str | None) -> Row:
+    def _save(self, path: Path, lookup: Lookup, result: Result, tagged_side: str | None) -> Row:
         values = as_cells(result.values)
         stated = {"name": stated_side(path), "DICOM tag": tagged_side}
         doubts = [*result.doubts, *filter(None, [side_doubt(values.get("laterality"), stated)])]
         row = self._row("flagged" if doubts else "ok", "; ".join(doubts)) | values
-        stem = self._stem(path, content)
+        content, stem, _ = lookup
         row["overlay"] = f"{OVERLAYS}/{stem}.jpg"
         files = {row["overlay"]: encode_jpeg(result.overlay())}
         for name, mask in result.masks.items():

@@ -3,7 +3,6 @@
 results.csv holds the latest row of every input that the folder has seen.
 """
 
-import hashlib
 import math
 import os
 import re
@@ -13,12 +12,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.folders import location
+from ocularzoo.imaging.limits import content_hash
 from ocularzoo.imaging.tables import FORMULA_STARTS, write_csv
-from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
+from ocularzoo.storage import atomic_path, exclusive_folder, stamp_of, write_atomically
 from ocularzoo.workflows.journal import JOURNAL, Journal
 
 # None is an empty cell. A key that starts with "_" is a note: it stays out of the table, and
@@ -28,6 +28,7 @@ Row = dict[str, Any]
 RESULTS = "results.csv"
 MASKS, OVERLAYS, EARLIER = "masks", "overlays", "earlier"
 _REFRESH_SECONDS = 5
+_OWN_COLUMNS = {"flags": "analyze", "gaze": "tao"}
 
 
 def is_output_folder(folder: Path) -> bool:
@@ -40,15 +41,15 @@ def spelling(path: Path) -> str:
     return f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)
 
 
-def stamp_of(*facts: object) -> str:
-    """Stands for facts such as an input's content and the settings."""
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
+def file_name(text: str) -> str:
+    """As much of a text as any file system takes."""
+    readable = re.sub(r"[^\w.-]+", "_", text).lstrip(".").encode(errors="ignore")[:100]
+    return readable.decode(errors="ignore")
 
 
 def output_stem(path: Path, *facts: object) -> str:
     """The input's name, and a code for its place and the facts."""
-    readable = re.sub(r"[^\w.-]+", "_", path.stem).lstrip(".").encode(errors="ignore")[:100]
-    return f"{readable.decode(errors='ignore')}-{stamp_of(str(location(path)), *facts)}"
+    return f"{file_name(path.stem)}-{stamp_of(str(location(path)), *facts)}"
 
 
 def as_cells(values: Mapping[str, float | str]) -> Row:
@@ -65,6 +66,14 @@ def as_cells(values: Mapping[str, float | str]) -> Row:
 
 def without_notes(row: Row) -> Row:
     return {name: cell for name, cell in row.items() if not name.startswith("_")}
+
+
+class Lookup(NamedTuple):
+    """An input's hash, the stem of its outputs, and its row if that is finished."""
+
+    content: str
+    stem: str
+    finished: Row | None
 
 
 class ResultsFolder:
@@ -102,16 +111,26 @@ class ResultsFolder:
                 with suppress(IndexError):  # other copies took them all
                     self._journal.rename(self._heirless[mark].pop(0), name)
 
+    def look_up(self, path: Path, settings: Sequence[object]) -> Lookup:
+        """Raises InputError with the cause if the file cannot be read."""
+        content = content_hash(path)
+        self.follow_move(path, content)
+        stem = output_stem(path, content, *settings)
+        return Lookup(content, stem, self.finished_row(path, stem))
+
     def latest_row(self, path: Path) -> Row:
         record = self._journal.latest(str(location(path)))
         return record["row"] if record else {}
 
-    def require_no_analysis(self, paths: Iterable[Path]) -> None:
-        if any("flags" in self.latest_row(path) for path in paths):
-            raise OcularZooError(
-                f"{self.folder} holds an analysis of these photographs, whose rows a prediction "
-                "would replace. Choose another folder."
-            )
+    def require_command(self, command: str, paths: Iterable[Path]) -> None:
+        """Only a prediction's rows may be replaced by those of another command."""
+        for row in map(self.latest_row, paths):
+            for column, other in _OWN_COLUMNS.items():
+                if column in row and other != command:
+                    raise OcularZooError(
+                        f"{self.folder} holds an analysis of these photographs by `{other}`, "
+                        f"whose rows `{command}` would replace. Choose another folder."
+                    )
 
     def finished_row(self, path: Path, stamp: str) -> Row | None:
         """The earlier row, if the input and settings had this stamp and its files still exist."""
@@ -181,16 +200,19 @@ class ResultsFolder:
         with atomic_path(table) as partial:
             write_csv(partial, columns, rows)
             if name not in self._written and table.exists() and _lines(table) - _lines(partial):
-                (self.folder / EARLIER).mkdir(exist_ok=True)
-                seconds, fraction = divmod(table.stat().st_mtime_ns, 10**9)
-                moment = time.strftime("%Y%m%d-%H%M%S", time.localtime(seconds))
-                with atomic_path(
-                    self.folder / EARLIER / f"{table.stem}-{moment}-{fraction}.csv"
-                ) as copy:
-                    shutil.copyfile(table, copy)
+                self.keep_earlier(table)
                 self._written.add(name)
             elif not table.exists():
                 self._written.add(name)
+
+    def keep_earlier(self, file: Path) -> None:
+        """Copy a file that is about to be replaced to earlier/, under the time of its writing."""
+        (self.folder / EARLIER).mkdir(exist_ok=True)
+        seconds, fraction = divmod(file.stat().st_mtime_ns, 10**9)
+        moment = time.strftime("%Y%m%d-%H%M%S", time.localtime(seconds))
+        name = f"{file.stem}-{moment}-{fraction}{file.suffix}"
+        with atomic_path(self.folder / EARLIER / name) as copy:
+            shutil.copyfile(file, copy)
 
 
 def _lines(path: Path) -> set[int]:

@@ -1,21 +1,11 @@
-"""What every run over many photographs needs: each one's identity, and a tally."""
+"""The tally of a run over many photographs."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from ocularzoo.imaging.limits import check_file, reading
-from ocularzoo.storage import sha256_of
 from ocularzoo.workflows.results import Row
 
 _EXAMPLES = 10
-
-
-def content_hash(path: Path) -> str:
-    """Raises InputError with the cause if the file cannot be read."""
-    check_file(path)
-    with reading():
-        return sha256_of(path)
 
 
 @dataclass

@@ -1,7 +1,10 @@
-"""Find or download a model of transformers, which is a folder of files."""
+"""Find, download and load a model of transformers, which is a folder of files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from ocularzoo.errors import WeightsError
 from ocularzoo.zoo.weights import BACKBONES_VARIABLE, HUB_SOURCE
@@ -53,3 +56,32 @@ def fetch_folder(source: str) -> Path:
             f"gated model needs HF_TOKEN. Or save it as DIR/{name}/ and set "
             f"{BACKBONES_VARIABLE}=DIR."
         ) from error
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Turn what transformers raises for a folder that it cannot use into a WeightsError."""
+    from safetensors import SafetensorError
+
+    try:
+        yield
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise WeightsError(f"Cannot load the model in {folder}: {error}") from error
+
+
+def load_pretrained(auto_class: Any, folder: Path, dtype: Any) -> Any:
+    """With every weight from the folder, and none of its code. Call it while `loading`."""
+    import transformers
+
+    transformers.logging.disable_progress_bar()
+    model, report = auto_class.from_pretrained(
+        folder,
+        dtype=dtype,
+        use_safetensors=True,
+        attn_implementation="sdpa",  # its config could name a kernel to download
+        **LOCAL_DATA_ONLY,
+        output_loading_info=True,
+    )
+    if report["missing_keys"]:  # transformers would draw them at random
+        raise ValueError(f"it lacks tensors, such as {min(report['missing_keys'])}")
+    return model

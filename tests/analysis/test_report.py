@@ -1,30 +1,12 @@
 """The report, in a real browser."""
 
-import shutil
-
 import numpy as np
-import pytest
 from helpers import save
-from playwright.sync_api import sync_playwright
 
 from ocularzoo.workflows.analysis.report import Digest, render_report
 from ocularzoo.workflows.analysis.rows import COLUMNS
 
 HOSTILE = "<img src=x onerror=document.title=1><!--%DATA%<script>.png"
-
-
-@pytest.fixture
-def page():
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser).new_page()
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
-        yield page
-        assert not faults
 
 
 def test_the_report_stands_alone_and_shows_the_worst_first(cli, retina, tmp_path, page):

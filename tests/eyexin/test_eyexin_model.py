@@ -13,7 +13,7 @@ from tiny_vlms import EXPERT, QWEN, picture, stirred, tiny_model
 from ocularzoo.engine.checkpoint import save_weights
 from ocularzoo.errors import InputError, OcularZooError, WeightsError
 from ocularzoo.eyexin import Qwen25VLHost
-from ocularzoo.eyexin.building import build_eyexin
+from ocularzoo.eyexin.building import Learnt, build_eyexin
 from ocularzoo.eyexin.decoding import greedy_tokens, option_probabilities
 from ocularzoo.eyexin.routing import Evidence, Fusion, Injection
 
@@ -208,7 +208,7 @@ def test_saving_reloading_and_merging_keep_the_logits(host, tmp_path):
     save_weights(model.trained_state(), tmp_path / "w.safetensors")
     config = {"type": "EyExIn", "host": host, "expert": EXPERT, "router_width": 8, "lora_rank": 4}
     torch.manual_seed(5)
-    reloaded = build_eyexin(config, torch.float32, tmp_path / "w.safetensors")
+    reloaded = build_eyexin(config, torch.float32, Learnt.read(tmp_path / "w.safetensors"))
     close(logits_of(reloaded), logits_of(model), rtol=0, atol=0)
     close(logits_of(reloaded.for_inference()), logits_of(model), atol=1e-4, rtol=1e-4)
     assert not any("lora" in name for name in reloaded.state_dict())

@@ -113,7 +113,7 @@ def test_a_damaged_or_wrong_host_is_refused(smolvlm, tmp_path):
     with pytest.raises(WeightsError, match="lacks tensors"):
         tiny_model(host)
     file.write_bytes(file.read_bytes()[:5000])
-    with pytest.raises(WeightsError, match="Cannot load the host"):
+    with pytest.raises(WeightsError, match="Cannot load the model"):
         tiny_model(host)
     file.unlink()
     torch.save(weights, folder / "pytorch_model.bin")

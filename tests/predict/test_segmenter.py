@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+import subprocess
 import sys
 
 import cv2
@@ -153,3 +154,30 @@ def test_a_network_too_large_for_one_file_predicts_the_same(retina, request, mon
     found = ocularzoo.load("wnet-drive", device="cpu").predict(retina).masks["vessel"]
     assert sorted(path.suffix for path in home.glob("cache/graphs/*")) == [".data", ".onnx"]
     assert dice(found, expected) == 1
+
+
+def test_threads_may_make_the_first_prediction_at_once():
+    script = """if True:
+        import sys, threading
+        import ocularzoo
+
+        runtime, started = ocularzoo.load("wnet-drive", device="cpu").runtime, []
+        tensor = runtime._idle_requests.get().get_input_tensor(0)
+        sys.setswitchinterval(1e-6)
+
+        def touch():
+            while not started:
+                pass
+            tensor.data[:] = 0
+
+        threads = [threading.Thread(target=touch) for _ in range(4)]
+        for thread in threads:
+            thread.start()
+        started.append(True)
+        for thread in threads:
+            thread.join()
+        print("no deadlock")
+    """
+    ocularzoo.load("wnet-drive", device="cpu")  # an export would hide the fault
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
+    assert b"no deadlock" in done.stdout

@@ -35,6 +35,7 @@ SHIPPED = [entry for entry in list_entries() if entry.origin == "ocularzoo"]
 STOCK_PARTS = {
     "UNet": {"base_channels": 4},
     "FCNHead": {"in_channels": 4, "channels": 4},
+    "TimmMobileNet": {"pretrained": False},
     "MSCAN": {"init_cfg": None, "depths": [1] * 4},
 }
 

@@ -91,7 +91,7 @@ def test_a_mask_of_another_size_names_both_files(tmp_path):
     rgb, masks = two_squares()
     save(tmp_path / "images/x.jpg", rgb)
     save(tmp_path / "masks/x.png", masks[:50, :, 0])
-    with pytest.raises(InputError, match=r"x\.png: the mask is 90 x 50, but .*x\.jpg is 90 x 60"):
+    with pytest.raises(InputError, match=r"x\.png, of .*x\.jpg: the mask is 90 x 50, but .* 60"):
         FolderDataset(["a"], tmp_path, pipeline=LOAD)[0]
 
 

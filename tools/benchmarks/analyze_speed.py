@@ -6,17 +6,14 @@ the report. Its peak memory is printed too.
 """
 
 import argparse
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 from predict_speed import BASELINE_IMAGES, eager_four_flips
-from timing import side_by_side
+from timing import run_command, side_by_side
 
 CAMERAS = {
     "DRIVE, 565 x 584": "DRIVE/test/images/*",
@@ -37,15 +34,8 @@ def main() -> None:
         def command(camera: str) -> None:
             out = Path(scratch, "out")
             shutil.rmtree(out, ignore_errors=True)
-            call = ["analyze", str(Path(scratch, camera)), "--out", str(out), "--device", "cpu"]
-            with Path(scratch, "log").open("w") as log:
-                process = subprocess.Popen(
-                    [sys.executable, "-m", "ocularzoo", *call], stdout=log, stderr=log
-                )
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                sys.exit(Path(scratch, "log").read_text())
-            peak_mb[camera] = usage.ru_maxrss / 1024
+            photos = Path(scratch, camera)
+            peak_mb[camera] = run_command("analyze", photos, "--out", out, "--device", "cpu")
 
         for camera, pattern in CAMERAS.items():
             Path(scratch, camera).mkdir()

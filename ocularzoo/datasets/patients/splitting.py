@@ -69,3 +69,12 @@ def _people(marks: Sequence[Sequence[Hashable]]) -> np.ndarray:
     links = [(i, owners.setdefault(mark, i)) for i, own in enumerate(marks) for mark in own]
     graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(marks),) * 2)
     return connected_components(graph, directed=False)[1]
+
+
+def other_split(subject: str, split_key: str) -> OcularZooError:
+    """The refusal to score a model whose training patients may be among the held-out ones."""
+    return OcularZooError(
+        f"{subject} was trained under another split: other photographs, labels or `splitting`. "
+        "Patients whom it has learnt could now be held out. Restore that split or, to test on "
+        f"data that it has never seen, set {split_key}=all in --cfg-options."
+    )

@@ -29,3 +29,22 @@ class RandomExposure(BaseTransform):
         curves = (255 * gain * _LEVELS**gamma).clip(0, 255).round().astype(np.uint8)
         results["img"] = cv2.LUT(results["img"], curves[None])
         return results
+
+
+@TRANSFORMS.register_module()
+class RandomShade(BaseTransform):
+    """Lights the picture unevenly, by up to about `factor` either way."""
+
+    def __init__(self, prob: float = 0.5, factor: float = 1.6) -> None:
+        self.prob = prob
+        self.factor = factor
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if np.random.random() < self.prob:
+            image, knots = results["img"], np.random.randint(2, 6)
+            gains = self.factor ** np.random.uniform(-1, 1, (knots, knots, 1)).repeat(3, axis=2)
+            light = cv2.resize(
+                gains.astype(np.float32), image.shape[1::-1], interpolation=cv2.INTER_CUBIC
+            )
+            results["img"] = cv2.multiply(image, light, dtype=cv2.CV_8U)
+        return results

@@ -11,9 +11,8 @@ from mmseg.registry import TRANSFORMS
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.legends import IGNORE
-from ocularzoo.imaging.masks import read_binary_mask, read_masks, read_soft_masks
+from ocularzoo.imaging.masks import fit_mask, read_binary_mask, read_masks, read_soft_masks
 from ocularzoo.imaging.photo import read_photo
-from ocularzoo.imaging.raster import turn_upright
 
 _LONGEST_CROSSING = 0.03  # of the photograph's width
 
@@ -76,17 +75,10 @@ def _in_class_order(labels: np.ndarray, results: dict[str, Any]) -> np.ndarray:
 
 
 def _fitted(mask: np.ndarray, name: object, results: dict[str, Any]) -> np.ndarray:
-    height, width = results["ori_shape"]
-    if mask.shape[:2] == (height, width):
-        return mask
-    # A tool that ignores EXIF draws its masks on the unturned pixels.
-    turned = turn_upright(mask, results.get("orientation", 1))
-    if turned.shape[:2] == (height, width):
-        return turned
-    raise InputError(
-        f"{name}: the mask is {mask.shape[1]} x {mask.shape[0]}, but {results['img_path']} "
-        f"is {width} x {height}"
-    )
+    try:
+        return fit_mask(mask, results["ori_shape"], results.get("orientation", 1))
+    except InputError as error:
+        raise InputError(f"{name}, of {results['img_path']}: {error}") from error
 
 
 @TRANSFORMS.register_module()

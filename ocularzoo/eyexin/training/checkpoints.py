@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.errors import OcularZooError
+from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.model import EyExIn
 from ocularzoo.storage import atomic_path
 
@@ -32,9 +32,9 @@ def save_checkpoint(work_dir: Path, kind: str, model: EyExIn, **content: Any) ->
         (work_dir / f"{kind}_{step}.pth").unlink()
 
 
-def read_resumable(path: Path, layout: Mapping[str, Any]) -> dict[str, Any]:
+def resumable(learnt: Learnt, layout: Mapping[str, Any]) -> dict[str, Any]:
     """Raises OcularZooError unless the run has the `layout` under which it was saved."""
-    checkpoint = read_checkpoint(path)
+    path, checkpoint = learnt
     saved = checkpoint.get("meta", {}).get("layout", {})
     for name, value in layout.items():
         if saved.get(name) != value:

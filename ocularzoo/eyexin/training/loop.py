@@ -1,6 +1,5 @@
 """Train an EyExIn config."""
 
-import hashlib
 import math
 import time
 from collections.abc import Mapping, Sequence
@@ -14,17 +13,19 @@ import torch
 from mmengine.logging import MMLogger
 from torch.utils.tensorboard import SummaryWriter
 
-from ocularzoo.engine.resuming import resume_point
+from ocularzoo.engine.resuming import require_steps_left, resume_point
 from ocularzoo.engine.run_record import write_run_record
 from ocularzoo.engine.work_dir import best_checkpoint, latest_checkpoint, set_aside_earlier_run
 from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.data.questions import Question
 from ocularzoo.eyexin.samples import Sample
 from ocularzoo.eyexin.training.batches import Batches
-from ocularzoo.eyexin.training.checkpoints import read_resumable, save_checkpoint
+from ocularzoo.eyexin.training.checkpoints import resumable, save_checkpoint
 from ocularzoo.eyexin.training.run import Run, headline
 from ocularzoo.eyexin.training.stepping import Stepper
 from ocularzoo.imaging.photo import read_photo
+from ocularzoo.storage import stamp_of
 from ocularzoo.threads import in_threads
 from ocularzoo.zoo.index import weights_path
 
@@ -44,30 +45,27 @@ class Trainer(Run):
             len(self.questions), schedule.global_batch, schedule.micro_batch, ranks, self.seed
         )
         self.steps = schedule.max_iters or schedule.max_epochs * self.batches.per_epoch
-        asked = [(question.turns, question.options) for question in self.questions]
         self.layout = {
             "world_size": ranks,
             "deepspeed": self.accelerator.deepspeed_plugin is not None,
             "global_batch": schedule.global_batch,
             "split_digest": self.source.split_digest,
             "seed": self.seed,
-            "questions": hashlib.sha256(ascii(asked).encode()).hexdigest()[:12],
+            "questions": stamp_of(*((asked.turns, asked.options) for asked in self.questions)),
             # These sort the parameters into the groups whose moments are stored.
             "lr_mult": dict(self.optimiser.lr_mult),
             "weight_decay": self.optimiser.weight_decay,
         }
-        self.latest, load_from = latest_checkpoint(self.work_dir), config.get("load_from")
+        latest, load_from = latest_checkpoint(self.work_dir), config.get("load_from")
         resume = config.get("resume")
-        self.start = resume_point(self.latest, self.work_dir, resume, load_from) if resume else None
-        saved = read_resumable(self.start, self.layout) if self.start else {}
-        self.continues = bool(self.start and self.latest and self.start.samefile(self.latest))
-        if saved and saved["meta"]["iter"] >= self.steps and not self.continues:
-            raise OcularZooError(
-                f"{self.start} is already at the last step, so there is nothing to resume. "
-                "Lengthen the run, or leave --resume out and start from it with load_from."
-            )
+        self.start = resume_point(latest, self.work_dir, resume, load_from) if resume else None
         weights = self.start or (weights_path(load_from) if load_from else None)
-        self.examiner = self.build([*self.questions, *self.held_out], weights)
+        learnt = Learnt.read(weights) if weights else None
+        saved = resumable(learnt, self.layout) if learnt and self.start else {}
+        self.continues = bool(self.start and latest and self.start.samefile(latest))
+        if self.start and not self.continues:
+            require_steps_left(self.start, saved["meta"]["iter"], self.steps)
+        self.examiner = self.build([*self.questions, *self.held_out], learnt)
         self.model, self.encoder = self.examiner.model, self.examiner.encoder
         if schedule.gradient_checkpointing:
             self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
@@ -112,7 +110,8 @@ class Trainer(Run):
             if (share := self.schedule.expert_dropout) and self.model.expert:
                 kept = np.random.default_rng(seed).random(self.model.expert.width) >= share
                 view = replace(view, gains=torch.from_numpy(kept) / (1 - share))
-            view.key  # noqa: B018  (hashed here, off the thread that trains)
+            if self.model.caches:
+                view.key  # noqa: B018  (hashed here, off the thread that trains)
             return self.encoder.conversation(view, [*question.prompt, question.answer])
         except InputError as error:
             raise InputError(

@@ -1,7 +1,6 @@
 """What training and testing share: the ranks, the log, the data, the model and its caches."""
 
 import difflib
-import shutil
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -15,10 +14,11 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.datasets.patients.odir import CLASSES as ODIR_LETTERS
 from ocularzoo.engine.allocator import keep_freed_memory
 from ocularzoo.engine.amp import cpu_has_bfloat16
-from ocularzoo.engine.feature_cache import FOLDER, FeatureCache
+from ocularzoo.engine.building import build_part
+from ocularzoo.engine.feature_cache import FOLDER, feature_caches
 from ocularzoo.engine.run_record import is_headline
 from ocularzoo.errors import OcularZooError
-from ocularzoo.eyexin.building import build_eyexin, build_part
+from ocularzoo.eyexin.building import Learnt, build_eyexin
 from ocularzoo.eyexin.data.checking import check_lengths, check_photographs
 from ocularzoo.eyexin.data.labelled import ODIRQuestions
 from ocularzoo.eyexin.data.questions import Question, QuestionSource
@@ -50,18 +50,18 @@ class Run:
         self.seed: int = (config.get("randomness") or {}).get("seed") or 0
         self.accelerator = start_accelerator(config.get("launcher", "none"))
         self.source: QuestionSource = build_part(DATASETS, config["data"])
-        # On a CPU a loading thread gains nothing, and its own OpenMP team halves the model's speed.
+        # On a CPU a loading thread gains nothing, and its own OpenMP team slows the model.
         self.workers = self.schedule.num_workers * (self.accelerator.device.type != "cpu")
         keep_freed_memory()
 
-    def build(self, questions: Sequence[Question], weights: Path | None) -> Examiner:
+    def build(self, questions: Sequence[Question], learnt: Learnt | None) -> Examiner:
         """The model with its encoder, once every question is known to be sound."""
         check_photographs(questions)
         on_gpu = self.accelerator.device.type == "cuda"
         has_bf16 = torch.cuda.is_bf16_supported(False) if on_gpu else cpu_has_bfloat16()
         dtype = torch.bfloat16 if self.schedule.bf16 and has_bf16 else torch.float32
         torch.manual_seed(self.seed)
-        model = build_eyexin(self.config["model"], dtype, weights).to(self.accelerator.device)
+        model = build_eyexin(self.config["model"], dtype, learnt).to(self.accelerator.device)
         if dtype == torch.bfloat16 and not on_gpu:  # there torch's fused kernel is the slower
             model.host.model.set_attn_implementation("eager")
         encoder = model.encoder(self.config.get("preprocessing") or {})
@@ -79,7 +79,7 @@ class Run:
     @contextmanager
     def working(self, model: EyExIn, cache: str = FOLDER) -> Iterator[MMLogger]:
         """Hold the work folder, and cache the frozen streams. A killed run's cache stays."""
-        accelerator, kept = self.accelerator, self.schedule.cache_dir
+        accelerator, schedule = self.accelerator, self.schedule
         with ExitStack() as held:
             if accelerator.is_main_process:
                 held.enter_context(exclusive_folder(self.work_dir))
@@ -87,21 +87,14 @@ class Run:
             stamp = time.strftime("%Y%m%d_%H%M%S")
             log = MMLogger("eyexin", "eyexin", log_file=str(self.work_dir / f"{stamp}.log"))
             held.callback(lambda: [handler.close() for handler in log.handlers])
-            root = Path(kept or self.work_dir / cache).expanduser()
-            used = sum(path.stat().st_size for path in root.glob("*/*"))
-            shares = accelerator.num_processes * len(model.digests)
-            free = (self.schedule.cache_gb * 10**9 - used) / shares
-            accelerator.wait_for_everyone()
-            model.caches = {}
-            for stream, digest in model.digests.items() if self.schedule.cache_gb else ():
-                folder = root / f"{digest.hex()[:32]}-{model.dtype}"
-                folder.mkdir(parents=True, exist_ok=True)
-                model.caches[stream] = FeatureCache(folder, free)
+            streams = model.digests if schedule.cache_gb else {}
+            names = [f"{digest.hex()[:32]}-{model.dtype}" for digest in streams.values()]
+            caches = feature_caches(
+                names, schedule.cache_gb, self.work_dir / cache, schedule.cache_dir
+            )
+            model.caches = dict(zip(streams, held.enter_context(caches), strict=True))
             yield log
             model.caches = {}
-            accelerator.wait_for_everyone()
-            if accelerator.is_main_process and not kept:
-                shutil.rmtree(root, ignore_errors=True)
         accelerator.end_training()
 
 

@@ -21,7 +21,7 @@ class Stepper:
         self, accelerator: Accelerator, model: EyExIn, settings: Optimiser, batches: Batches
     ) -> None:
         self._accelerator, self._settings, self._batches = accelerator, settings, batches
-        groups = _groups(model.to(accelerator.device), settings)
+        groups = _groups(model, settings)
         self._peaks = [group["lr"] for group in groups]
         self._adam = torch.optim.AdamW(groups, fused=True)
         accelerator.gradient_accumulation_steps = batches.accumulation

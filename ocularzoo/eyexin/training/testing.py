@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ocularzoo.engine.checkpoint import read_checkpoint
+from ocularzoo.datasets.patients.splitting import other_split
 from ocularzoo.errors import OcularZooError
+from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.data.questions import Question
 from ocularzoo.eyexin.scoring.texts import BertF1
 from ocularzoo.eyexin.training.run import Run, headline
@@ -14,25 +15,27 @@ from ocularzoo.imaging.tables import write_csv
 from ocularzoo.storage import atomic_path, write_atomically
 from ocularzoo.zoo.index import find_entry, is_zoo_name, weights_path
 
+_SPLIT_KEY = "evaluation.split"
+
 
 def score_checkpoint(config: Mapping[str, Any], checkpoint: str) -> dict[str, float]:
     """Writes metrics.json and answers.csv to the work folder."""
-    run, weights = Run(config), weights_path(checkpoint)
+    run, learnt = Run(config), Learnt.read(weights_path(checkpoint))
     questions = run.source.read(run.evaluation.split)
     if not questions:
         raise OcularZooError(f"There are no questions in the part {run.evaluation.split!r}")
     if is_zoo_name(checkpoint):
         trained = find_entry(checkpoint).split_digest
     else:
-        trained = read_checkpoint(weights).get("meta", {}).get("layout", {}).get("split_digest")
+        trained = learnt.content.get("meta", {}).get("layout", {}).get("split_digest")
     if len({trained, run.source.split_digest} - {None}) > 1:
-        raise _other_split("The model")
+        raise other_split("The model", _SPLIT_KEY)
     settings, bert_f1 = run.evaluation, None
     if settings.bert_model and not all(question.options for question in questions):
         bert_f1 = BertF1(settings.bert_model, settings.bert_layer)  # before the long wait
-    examiner = run.build(questions, weights)
+    examiner = run.build(questions, learnt)
     if run.expert_may_have_seen(examiner.model):
-        raise _other_split("The expert")
+        raise other_split("The expert", _SPLIT_KEY)
     scores: dict[str, float] = {}
     with run.working(examiner.model.for_inference(), "test_cache") as log:
         answers = examiner.answer(questions)
@@ -54,11 +57,3 @@ def _write_answers(
     ]
     with atomic_path(path) as partial:
         write_csv(partial, list(rows[0]), rows)
-
-
-def _other_split(subject: str) -> OcularZooError:
-    return OcularZooError(
-        f"{subject} was trained under another split: other photographs, labels or `splitting`. "
-        "Patients whom it has learnt could now be held out. Restore that split or, to test on "
-        "data that it has never seen, set evaluation.split=all in --cfg-options."
-    )

@@ -57,6 +57,7 @@ def analyze_files(
             workers = min(workers or default_workers(), len(cases))
             examine = Examiner(settings, workers)
         results = stack.enter_context(open_results(out, [case.path for case in cases]))
+        results.require_command("analyze", (case.path for case in cases))
         job = Job(examine, results, fingerprint, model_label(settings), settings.um_per_px)
         rows = stack.enter_context(closing(in_threads(job.run, cases, workers)))
         try:

@@ -8,9 +8,9 @@ import numpy as np
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_record import MASK_CLASSES
-from ocularzoo.imaging.limits import read_file
+from ocularzoo.imaging.limits import content_hash, read_file
 from ocularzoo.imaging.masks import read_binary_mask
-from ocularzoo.storage import sha256_of
+from ocularzoo.storage import sha256_of, stamp_of
 from ocularzoo.workflows.analysis.examining import Findings
 from ocularzoo.workflows.analysis.rows import OUTPUT_COLUMNS, Case, complete_row, failed_row
 from ocularzoo.workflows.results import (
@@ -20,9 +20,7 @@ from ocularzoo.workflows.results import (
     Row,
     output_stem,
     spelling,
-    stamp_of,
 )
-from ocularzoo.workflows.running import content_hash
 
 Examine = Callable[[bytes, Mapping[str, np.ndarray]], Findings]
 _Drawn = dict[str, list[str]]

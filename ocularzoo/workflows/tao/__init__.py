@@ -1,0 +1,1 @@
+"""TAO: from five gaze photographs of each eye to regional scores and a cited report."""
