@@ -52,7 +52,7 @@ def _tao(options: argparse.Namespace) -> int:
     from ocularzoo.workflows.tao.api import report_on
     from ocularzoo.workflows.tao.example import EXAMPLE_MODEL, write_example
     from ocularzoo.workflows.tao.pipeline import Settings
-    from ocularzoo.workflows.tao.reporting import REPORTS
+    from ocularzoo.workflows.tao.report_folder import REPORTS
 
     source, out, model = options.input, options.out, options.anomaly_model
     if options.example:

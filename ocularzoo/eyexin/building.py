@@ -26,6 +26,11 @@ class Learnt(NamedTuple):
     def read(cls, path: Path) -> "Learnt":
         return cls(path, read_checkpoint(path))
 
+    @property
+    def photographs(self) -> set[str]:
+        """The marks of those that it was trained on, also in the runs that it started from."""
+        return set(self.content.get("meta", {}).get("photographs", ()))
+
 
 def build_eyexin(
     config: Mapping[str, Any], dtype: torch.dtype, learnt: Learnt | None = None

@@ -151,6 +151,9 @@ class TimmExpert(Expert):
         options: dict[str, Any] = {"img_size": size} if settings["fixed_input_size"] else {}
         net: Any = timm.create_model(model_name, num_classes=0, **options)
         self.net, self.width = net, net.num_features
+        patch_px = np.max(getattr(getattr(net, "patch_embed", None), "patch_size", 1))
+        if size < patch_px or size % patch_px:
+            raise OcularZooError(f"The expert's size is {size}; give a multiple of {patch_px}")
         self.source = hub_source(settings) if pretrained is True else pretrained or None
         if self.source:  # timm's own loading would leave missing tensors random
             stored = read_checkpoint(fetch_backbone(self.source))["state_dict"]

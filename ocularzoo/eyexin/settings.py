@@ -73,6 +73,11 @@ class Optimiser(_Section):
     clip_norm: float = 1
     lr_mult: Mapping[str, float] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        factors = self.lr_mult.values() if isinstance(self.lr_mult, Mapping) else [None]
+        if any(_unmet("lr_mult", factor, float) for factor in factors):
+            raise OcularZooError("optimizer.lr_mult maps names to numbers: lr_mult.gammas=10")
+
     def rate_at(self, step: int, steps: int) -> float:
         """As a share of the peak, for the step with this number from 0."""
         rising = math.ceil(self.warmup * steps)

@@ -3,6 +3,7 @@
 Left and right are the subject's own: looking left, the iris moves to the right of the picture.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -28,8 +29,9 @@ _WORDS = {
 }
 _FILLER = r"(?:gaze|look(?:ing)?)"
 _WORD = re.compile(rf"(?i)(?:{_FILLER}[ _-]?)?([^\W\d_]+(?:[ _-]eye(?![a-z]))?)(?:[ _-]gaze$)?")
+_COUNTER = re.compile(r"(?<=\D)[ _-]?\(?\d{1,2}\)?$")
 # An initial, or part of a code: "Anna L. Smith", "R2".
-_INITIAL = re.compile(rf"(?i)[lr]e?(?:\d|\.? (?!{_FILLER}|(?:{'|'.join(_WORDS)})\b)\w)")
+_INITIAL = re.compile(rf"(?i)[lr]e?(?:\d|\. | (?!{_FILLER}|(?:{'|'.join(_WORDS)})\b)\w)")
 
 
 class Named(NamedTuple):
@@ -54,11 +56,17 @@ def read_names(paths: Sequence[PurePath]) -> list[Named]:
     """The last two words of a path that name an eye or a gaze count, as in `S1/OD/up.jpg`.
 
     `left_right` is read in the order of the other names, and with no others as eye, then gaze.
+    `S1_OD_up_2` is a retake if there is an `S1_OD_up`.
     """
     texts = [path.with_suffix("").as_posix() for path in paths]
-    found = [[m for m in _WORD.finditer(text) if _is_eye(m) or _is_gaze(m)][-2:] for text in texts]
-    orders = {orders[0] for words in found if len(orders := _orders(words)) == 1}
-    return [_named(text, words, orders) for text, words in zip(texts, found, strict=True)]
+    found = [[m for m in _WORD.finditer(text) if _is_eye(m) or _is_gaze(m)] for text in texts]
+    orders = {orders[0] for words in found if len(orders := _orders(words[-2:])) == 1}
+    names = [_named(text, words, orders) for text, words in zip(texts, found, strict=True)]
+    by_text = dict(zip(texts, names, strict=True))
+    originals = (
+        by_text.get(_COUNTER.sub("", text), name) for text, name in zip(texts, names, strict=True)
+    )
+    return list(originals)
 
 
 def _is_eye(word: re.Match[str]) -> bool:
@@ -76,16 +84,18 @@ def _orders(words: Sequence[re.Match[str]]) -> list[int]:
 
 
 def _named(text: str, words: Sequence[re.Match[str]], usual: set[int]) -> Named:
-    orders = _orders(words)
-    if len(orders) == 2 and words[0][1].casefold() != words[1][1].casefold():
+    last = words[-2:]
+    orders = _orders(last)
+    if len(orders) == 2 and last[0][1].casefold() != last[1][1].casefold():
         orders = [] if len(usual) == 2 else list(usual) or [0]
     if not orders:
         return Named(text, None, None)
-    eye = side_of_word(words[orders[0]][1])
-    first, second = words
-    rest = "_".join(
-        (text[: first.start()], text[first.end() : second.start()], text[second.end() :])
-    )
-    parts = (re.sub("[ _-]*_[ _-]*", "_", part).strip("_-. ()") for part in rest.split("/"))
-    subject = "/".join(dict.fromkeys(filter(None, parts)))
-    return Named(subject, eye, gaze_of_word(words[1 - orders[0]][1], eye))
+    eye, gaze = side_of_word(last[orders[0]][1]), last[1 - orders[0]][1]
+    repeats = [word for word in words[:-2] if _is_eye(word) or word[1] == gaze]
+    if any(side_of_word(word[1]) != eye and word[1] != gaze for word in repeats):
+        return Named(text, None, None)
+    for word in reversed([*repeats, *last]):
+        text = f"{text[: word.start()]}_{text[word.end() :]}"
+    parts = (re.sub("[ _-]*_[ _-]*", "_", part).strip("_-. ") for part in text.split("/"))
+    subject = "/".join(part for part, _ in itertools.groupby(filter(None, parts)))
+    return Named(subject, eye, gaze_of_word(gaze, eye))

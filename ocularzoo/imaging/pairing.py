@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ocularzoo.errors import InputError
@@ -18,6 +18,9 @@ class MaskIndex:
         self._by_name: dict[str, list[Path]] = defaultdict(list)
         for mask in list_files(folder, skip):
             self._by_name[_key(mask.relative_to(folder).with_suffix(""))].append(mask)
+
+    def __iter__(self) -> Iterator[Path]:
+        return (mask for masks in self._by_name.values() for mask in masks)
 
     def find(self, photo: Path, class_name: str | None = None) -> Path | None:
         """The mask of one class, or the label file. `photo` is relative to its own folder."""

@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -40,9 +41,11 @@ def read_rows(
     lacking = next(iter(columns))
     try:
         check_file(path)
-        for rows in _readings(path):
+        for rows, fault in _readings(path):
             header = _find_header(rows, columns[lacking])
             if header is not None:
+                if fault:
+                    raise InputError(fault)
                 absent = [n for n in required if _find_header([rows[header]], columns[n]) is None]
                 if not absent:
                     return _rows_below(rows, header, columns)
@@ -85,15 +88,29 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, ob
             )
 
 
-def _readings(path: Path) -> Iterator[list[list[str]]]:
-    """The rows of each sheet, or the rows as each separator would split them."""
+def _readings(path: Path) -> Iterator[tuple[list[list[str]], str | None]]:
+    """The rows of each sheet, or as each separator would split them, with any fault in them."""
     if path.suffix.lower() == ".xlsx":
-        yield from _sheets(path)
+        yield from ((rows, None) for rows in _sheets(path))
         return
     text = path.read_text(encoding="utf-8-sig")
     # The likeliest first: a table of one column has its heading under any separator.
     for separator in sorted(",;\t|", key=lambda mark: -text.count(mark, 0, 10_000)):
-        yield list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+        read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+        rows = list(read(io.StringIO(text)))
+        spans_lines = '"' in text and any("\n" in cell for row in rows for cell in row)
+        yield rows, _open_quote(read(io.StringIO(text), strict=True)) if spans_lines else None
+
+
+def _open_quote(rows: Iterator[list[str]]) -> str | None:
+    """A quote that is never closed swallows the rows below it."""
+    whole = 0
+    try:
+        for _ in rows:
+            whole += 1
+    except csv.Error:
+        return f"row {whole + 1} has a quotation mark that does not close its cell"
+    return None
 
 
 def _sheets(path: Path) -> Iterator[list[list[str]]]:

@@ -54,6 +54,12 @@ def test_intervals_resample_patients_and_not_questions():
         ("It isn't normal; there is high myopia", {"myopia"}),
         ("Glaucoma is unlikely, cataract is present", {"cataract"}),
         ("No drusen, only DR", {DR}),
+        ("The margin is not sharp, which suggests glaucoma.", {"glaucoma"}),
+        ("No bleeding is seen, and the diagnosis is glaucoma.", {"glaucoma"}),
+        ("DR, glaucoma and cataract are absent.", set()),
+        ("It shows glaucoma and cataract is absent.", {"glaucoma"}),
+        ("Cannot rule out glaucoma.", {"glaucoma"}),
+        ("Glaucoma cannot be ruled out.", {"glaucoma"}),
         ("Not only glaucoma", {"glaucoma"}),
         ("未见白内障。有青光眼", {"glaucoma"}),
         ("Moderate non-proliferative diabetic retinopathy.", {DR}),
@@ -100,3 +106,11 @@ def test_bert_f1_on_a_toy_encoder(tmp_path_factory):
     assert expected < 0.99
     with pytest.raises(OcularZooError, match="bert_layer is 17"):
         BertF1(str(folder), 17)
+
+
+def test_classes_that_differ_in_a_sign_stay_apart():
+    find = LabelFinder({"DME+": (), "DME-": ()})
+    assert [find.of_option("DME+"), find.of_option("dme-")] == ["DME+", "DME-"]
+    assert find("It is DME-.") == {"DME-"}
+    with pytest.raises(OcularZooError, match="could tell the classes"):
+        LabelFinder({"a/b": (), "a b": ()})

@@ -272,3 +272,27 @@ def test_the_schedule_warms_up_and_follows_a_cosine():
     assert rates[:3] == [0.5, 1, 1]
     assert rates[51] == pytest.approx(0.5)
     assert 0 < rates[-1] < 0.001
+
+
+def test_photographs_that_an_earlier_run_learnt_are_never_scored(cli, tmp_path):
+    alone(tmp_path / "first", **{"train_cfg.max_iters": 1})
+    resplit = {"load_from": str(tmp_path / "first/iter_1.pth"), "data.splitting.seed": 5}
+    alone(tmp_path / "second", **resplit, **{"train_cfg.max_iters": 1})
+    checkpoint, options = tmp_path / "second/iter_1.pth", (*OPTIONS, "data.splitting.seed=5")
+    status, printed = cli("test", QUICKSTART, checkpoint, "--work-dir", tmp_path, *options)
+    assert (status, "or one that it started from" in printed) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "data.splitting.fols=3",
+        "optimizer.lr_mult=10",
+        "data.per_class=0",
+        "randomness.seed=-1",
+        "model.expert.size=8",
+    ],
+)
+def test_a_senseless_setting_stops_the_run_before_it_starts(cli, tmp_path, option):
+    assert cli("train", QUICKSTART, "--work-dir", tmp_path / "run", *OPTIONS, option)[0] == 2
+    assert not (tmp_path / "run").exists()

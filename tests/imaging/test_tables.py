@@ -65,3 +65,12 @@ def test_written_text_survives_and_never_starts_a_formula(tmp_path_factory, text
     _, (cell,) = csv.reader(io.StringIO(table.read_bytes().decode(), newline=""))
     assert cell.removeprefix("'") == text
     assert cell[0] not in "=+-@\t\r"
+
+
+def test_a_quote_that_is_never_closed_swallows_no_rows(tmp_path):
+    table, columns = tmp_path / "t.csv", {"file": ["file"], "note": ["note"]}
+    table.write_text('file;note\na;"one, two, three, four\nlines"')
+    assert read_rows(table, columns)[2]["note"].endswith("four\nlines")
+    table.write_text('file,note\na,ok\nb,"Clear view\nc,ok\nd,"quoted"\n')
+    with pytest.raises(InputError, match="row 3 has a quotation mark"):
+        read_rows(table, columns)

@@ -31,6 +31,8 @@ from ocularzoo.workflows.tao.example import draw_gaze
         ("L_up_S2.jpg", ("S2", "L", "up")),
         ("Anna L Smith/up.jpg", ("Anna L Smith/up", None, None)),
         ("S3 L up gaze.jpg", ("S3", "L", "up")),
+        ("S1/right/S1_right_up.jpg", ("S1", "R", "up")),
+        ("S1_OD_up_left.jpg", ("S1_OD_up_left", None, None)),
         ("R2_up.jpg", ("R2_up", None, None)),
         ("12_left.jpg", ("12_left", None, None)),
     ],
@@ -46,6 +48,11 @@ def test_left_right_is_read_as_the_other_names_are():
     assert first("left_up") == ("L", "right")
     assert first("up_left") == ("R", "left")
     assert first("up_left", "left_up") == (None, None)
+
+
+def test_a_number_marks_a_retake_only_beside_the_first_take():
+    names = ["S1_OD_up.jpg", "S1_OD_up (2).jpg", "S1_OD_up_3.jpg", "visit_OD_up_3.jpg"]
+    assert [n.subject for n in read_names([*map(Path, names)])] == ["S1", "S1", "S1", "visit_3"]
 
 
 def test_the_folders_own_name_fills_in(tmp_path):
@@ -101,6 +108,8 @@ def test_each_fault_is_named(examine):
     assert examine(cv2.GaussianBlur(rgb, (0, 0), 6)).checks == ["blur"]
     assert examine(cv2.blur(rgb, (25, 1))).checks == ["blur"]
     assert examine(rgb // 5).checks == ["dark"]
+    assert examine(cv2.multiply(rgb, (1.8,) * 3)).checks == ["exposure"]
+    assert examine(rgb[..., [1, 1, 1]].copy()).checks == ["grey"]
     assert examine(glaring).checks == ["glare"]
     assert examine(draw_gaze("centre", size_px=128)[0]).checks == ["small"]
     assert "narrow" in examine(draw_gaze("centre", openness=0.22)[0]).checks

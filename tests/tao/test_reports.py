@@ -182,3 +182,17 @@ def test_a_language_model_adds_guarded_prose(tmp_path):
     assert report["generated"]["model"] == "toy"
     assert (report["generated"]["verified"], report["generated"]["fault"]) == (False, None)
     assert "Generated text, unverified" in (tmp_path / "out" / report["page"]).read_text()
+
+
+def test_a_corrected_label_leaves_no_report_on_the_wrong_person(tmp_path):
+    write_gazes(tmp_path, "S10_L", [Spot("blood_spot", 90, radius=0.02)], ["up"])
+    assert "Blood spot [2]: under 0.1%" in with_masks(tmp_path)[0]["summary"][0]
+    for path in list(tmp_path.glob("[mp]*/S10_*")):
+        path.rename(path.with_name(path.name.replace("S10", "S01")))
+    with_masks(tmp_path)
+    assert {path.stem for path in (tmp_path / "out/reports").iterdir()} == {"S01"}
+    assert {row["subject"] for row in read_results(tmp_path / "out", "scores.csv")} == {"S01"}
+
+    other = write_gazes(tmp_path / "other", "S01_L", gazes=["up"], seed=3)
+    with pytest.raises(ocularzoo.OcularZooError, match="from other photographs"):
+        ocularzoo.tao(other, tmp_path / "out", masks=tmp_path / "other/masks")

@@ -8,7 +8,9 @@ from ocularzoo.errors import OcularZooError
 from ocularzoo.workflows.tao.guard import guard
 from ocularzoo.workflows.tao.passages import Corpus
 
-INPUTS = "Right eye: blood spot [1]: 2.5% of the sclera; most in 3 o'clock.\n[1] Red patches."
+INPUTS = (
+    "Right eye: blood spot [1]: 2.5% of the sclera; most in 3 o'clock.\n[1] Red, in one or two."
+)
 
 
 def test_english_and_chinese_passages_are_found_with_their_lines(tmp_path):
@@ -57,6 +59,13 @@ def test_texts_that_cannot_be_read_are_named(tmp_path):
         "Wang et al. call it red.",
         "See https://example.org/a for more.",
         "《灵枢》称之为赤。",
+        "The Lancet finds it red.",
+        "黄帝内经曰:肝开窍于目。",
+        "See passage two.",
+        "It is in the seventh zone.",
+        "One in two eyes has it.",
+        "It is -2.5%.",
+        "Rinse with saline.",
         "Use cold compresses.",
         "It should be tre\u200bated.",
         "建议滴眼药水。",

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from ocularzoo.errors import InputError, OcularZooError
 
 SPLITS = ("train", "val", "test")
+_SETTINGS = ("folds", "fold", "val_every", "seed")
 
 
 def choose_split(
@@ -24,6 +25,8 @@ def choose_split(
         raise OcularZooError(f"split is {split!r}; choose one of {', '.join(SPLITS)} or all")
     if split == "all":
         return np.arange(len(people)), None
+    if not set(splitting) <= set(_SETTINGS) or {type(v) for v in splitting.values()} - {int}:
+        raise OcularZooError(f"splitting takes whole numbers for {', '.join(_SETTINGS)}")
     hashes = list(photo_hashes)
     marks = [[person, *own] for person, own in zip(people, hashes, strict=True)]
     parts = split_patients(labels, marks, **splitting)

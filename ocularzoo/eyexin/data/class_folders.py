@@ -14,7 +14,7 @@ from ocularzoo.eyexin.data.splits import photos_in_split
 from ocularzoo.imaging.eye_record import photo_hash
 from ocularzoo.imaging.folders import list_files
 from ocularzoo.imaging.photo import read_identity
-from ocularzoo.imaging.sides import split_side
+from ocularzoo.imaging.sides import split_side, stated_side
 
 _PART = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)([ _-]?(set|data))?", re.IGNORECASE)
 
@@ -73,5 +73,5 @@ def _class_names(folders: Iterable[str]) -> dict[str, str]:
 
 def _person(path: Path) -> object:
     """`12_left.jpg` and `12_right.jpg` are one person's, even in two folders."""
-    rest, side = split_side(path.stem)
+    rest, side = split_side(path.stem)[0], stated_side(path)
     return read_identity(path)[0] or ((rest or path.parent.name) if side else path)

@@ -60,6 +60,9 @@ class QuestionFile(QuestionSource):
                 require_apart(read_questions(self._files[earlier], self._images), questions)
         return questions
 
+    def to_check(self) -> list[Question]:
+        return self.read("test") if self._files["test"].exists() else []
+
 
 def read_questions(
     path: Path, images: Path | None = None, classes: Collection[str] = ()

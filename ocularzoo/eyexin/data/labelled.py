@@ -73,8 +73,11 @@ class LabelledQuestions(QuestionSource):
             return [(photo, chance.choice(sorted(photo.labels))) for photo in photos]
         counts, topics = self.per_class, []
         counts = counts if isinstance(counts, Mapping) else dict.fromkeys(self.classes, counts)
-        if set(counts) != set(self.classes) or not all(isinstance(n, int) for n in counts.values()):
-            raise OcularZooError(f"per_class is a number, or one for each of {list(self.classes)}")
+        are_whole = all(isinstance(count, int) and count >= 0 for count in counts.values())
+        if set(counts) != set(self.classes) or not are_whole or not any(counts.values()):
+            raise OcularZooError(
+                f"per_class is a number from 1, or one for each of {list(self.classes)}"
+            )
         for name in self.classes:
             own = [photo for photo in photos if name in photo.labels]
             chance.shuffle(own)

@@ -55,6 +55,10 @@ class QuestionSource:
         """Those of `train`, `val` or `test`; there may be none to validate on."""
         raise NotImplementedError
 
+    def to_check(self) -> list[Question]:
+        """Further ones whose faults should show before training, and not after it."""
+        return []
+
 
 def refuse(faults: Sequence[str]) -> None:
     """Raises InputError with the first few, if there are any."""

@@ -57,6 +57,8 @@ class ReportQuestions(QuestionSource):
     def read(self, split: str) -> list[Question]:
         numbered = read_photo_rows(self.table, self.columns, self.columns)
         rows, places = list(numbered.values()), [f"{self.table}, row {n}" for n in numbered]
+        if not rows:
+            raise InputError(f"{self.table} has no rows")
         faults = zip(places, (self._fault(*row) for row in rows), strict=True)
         refuse([f"{place}: {fault}" for place, fault in faults if fault])
         grades = [self._grade(cells.get("grade", "")) for _, cells in rows]
@@ -84,7 +86,7 @@ class ReportQuestions(QuestionSource):
             return f"{path} does not exist"
         if empty := [name for name in ("report", "patient") if not cells[name]]:
             return f"the {empty[0]} is empty"
-        if self.bins and cells.get("grade") and math.isnan(_number(cells["grade"])):
+        if self.bins and cells.get("grade") and not math.isfinite(_number(cells["grade"])):
             return f"the grade {cells['grade']!r} is no number"
         return None
 

@@ -10,7 +10,10 @@ from ocularzoo.datasets.patients.splitting import choose_split
 from ocularzoo.eyexin.data.questions import Question, refuse
 from ocularzoo.imaging.eye_record import photo_hash
 from ocularzoo.imaging.folders import location
-from ocularzoo.imaging.sides import split_side
+from ocularzoo.imaging.sides import split_side, stated_side
+from ocularzoo.threads import default_workers, in_threads
+
+_MARK_LENGTH = 16
 
 
 def photos_in_split(
@@ -19,7 +22,7 @@ def photos_in_split(
     """From each one's path, patient and classes: the indices in `split`, and the split's digest."""
     by_patient: dict[str, list[int]] = {}
     for index, (_, patient, _) in enumerate(photos):
-        by_patient.setdefault(patient, []).append(index)
+        by_patient.setdefault(patient.casefold(), []).append(index)
     names = sorted(by_patient)
     classes = sorted({name for _, _, labels in photos for name in labels}) or [""]
     flags = [[any(c in photos[i][2] for i in by_patient[n]) for c in classes] for n in names]
@@ -35,10 +38,10 @@ def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> 
 
     def marks(question: Question) -> Iterator[tuple[str, object]]:
         path = location(question.image)
-        rest, side = split_side(path.stem)
+        rest, side = split_side(path.stem)[0], stated_side(path)
         yield "photograph", photo_hash(path) if _size(path) in of_possible_copies else path
         if question.patient or side:
-            yield "patient", question.patient or path.parent / rest
+            yield "patient", (question.patient or rest or path.parent.name).casefold()
 
     seen = {mark: question.place for question in earlier for mark in marks(question)}
     faults = []
@@ -46,6 +49,13 @@ def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> 
         if mark := next((mark for mark in marks(question) if mark in seen), None):
             faults.append(f"{question.place}: its {mark[0]} is also in {seen[mark]}")
     refuse(faults)
+
+
+def photo_marks(questions: Sequence[Question]) -> dict[Path, str]:
+    """Short hashes, by which a checkpoint remembers the photographs that it has learnt."""
+    photos = list(dict.fromkeys(question.image for question in questions))
+    hashes = in_threads(photo_hash, photos, default_workers())
+    return {photo: own[:_MARK_LENGTH] for photo, own in zip(photos, hashes, strict=True)}
 
 
 def _size(path: Path) -> int | None:

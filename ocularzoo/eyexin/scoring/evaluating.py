@@ -56,6 +56,11 @@ class Examiner:
             for name, value in self._scores(questions, said, bert_f1)
         }
 
+    def finder(self, questions: Sequence[Question]) -> LabelFinder:
+        """Raises InputError if two classes read alike."""
+        known = {name: () for question in questions for name in question.labels}
+        return LabelFinder({**known, **self.classes})
+
     def _answers(self, questions: Sequence[Question], control: str) -> list[str]:
         rank, ranks = get_dist_info()
         shown = _shuffled(questions) if control == "shuffled" else {}
@@ -93,8 +98,7 @@ class Examiner:
     def _scores(
         self, questions: Sequence[Question], answers: Sequence[str], bert_f1: BertF1 | None
     ) -> Iterator[tuple[str, float]]:
-        known = {name: () for question in questions for name in question.labels}
-        find = LabelFinder({**known, **self.classes})
+        find = self.finder(questions)
         for task in dict.fromkeys(question.kind for question in questions):
             own = [pair for pair in zip(questions, answers, strict=True) if pair[0].kind == task]
             scores = {"questions": len(own), **_label_scores(own, find)}

@@ -19,6 +19,7 @@ from ocularzoo.engine.work_dir import best_checkpoint, latest_checkpoint, set_as
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.data.questions import Question
+from ocularzoo.eyexin.data.splits import photo_marks
 from ocularzoo.eyexin.samples import Sample
 from ocularzoo.eyexin.training.batches import Batches
 from ocularzoo.eyexin.training.checkpoints import resumable, save_checkpoint
@@ -65,7 +66,12 @@ class Trainer(Run):
         self.continues = bool(self.start and latest and self.start.samefile(latest))
         if self.start and not self.continues:
             require_steps_left(self.start, saved["meta"]["iter"], self.steps)
-        self.examiner = self.build([*self.questions, *self.held_out], learnt)
+        self.examiner = self.build(
+            [*self.questions, *self.held_out, *self.source.to_check()], learnt
+        )
+        inherited = learnt.photographs if learnt else set()
+        self.photographs = sorted(inherited.union(photo_marks(self.questions).values()))
+        self.has_seen_held_out = not inherited.isdisjoint(photo_marks(self.held_out).values())
         self.model, self.encoder = self.examiner.model, self.examiner.encoder
         if schedule.gradient_checkpointing:
             self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
@@ -81,9 +87,9 @@ class Trainer(Run):
             starts_anew = is_main and not self.continues
             if moved := starts_anew and set_aside_earlier_run(self.work_dir, self.start):
                 log.warning(f"The earlier run's checkpoints are now in {moved}")
-            if self.expert_may_have_seen(self.model):
+            if self.has_seen_held_out or self.expert_may_have_seen(self.model):
                 self.held_out = []
-                log.warning("No validation: the expert may have learnt the held-out patients.")
+                log.warning("No validation: held-out patients may have been learnt before.")
             self._record(finished=False)
             trained = sum(p.numel() for p in self.model.parameters() if p.requires_grad)
             log.info(
@@ -178,6 +184,7 @@ class Trainer(Run):
 
     def _save(self, kind: str, **content: Any) -> None:
         meta = {"iter": self.step, "layout": self.layout, "validation": self.validation}
+        meta["photographs"] = self.photographs
         if self.accelerator.is_main_process:
             save_checkpoint(self.work_dir, kind, self.model, meta=meta, **content)
 

@@ -48,6 +48,8 @@ class Run:
         self.optimiser = Optimiser.of(config, "optimizer")
         self.evaluation = Evaluation.of(config, "evaluation")
         self.seed: int = (config.get("randomness") or {}).get("seed") or 0
+        if type(self.seed) is not int or self.seed < 0:
+            raise OcularZooError(f"randomness.seed is {self.seed!r}; give a whole number from 0")
         self.accelerator = start_accelerator(config.get("launcher", "none"))
         self.source: QuestionSource = build_part(DATASETS, config["data"])
         # On a CPU a loading thread gains nothing, and its own OpenMP team slows the model.
@@ -66,7 +68,9 @@ class Run:
             model.host.model.set_attn_implementation("eager")
         encoder = model.encoder(self.config.get("preprocessing") or {})
         check_lengths(questions, encoder)
-        return Examiner(model, encoder, self.evaluation, self.source.classes, self.workers)
+        examiner = Examiner(model, encoder, self.evaluation, self.source.classes, self.workers)
+        examiner.finder(questions)
+        return examiner
 
     def expert_may_have_seen(self, model: EyExIn) -> bool:
         """Whether the expert learnt from ODIR under another split than that of these questions."""

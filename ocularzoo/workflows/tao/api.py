@@ -51,7 +51,13 @@ def tao(
     """
     texts, own_masks = (None if path is None else Path(path) for path in (corpus, masks))
     settings = Settings(
-        anomaly_model, parts_model, region, os.fspath(chart), texts, narrator, device
+        anomaly_model=anomaly_model,
+        parts_model=parts_model,
+        region=region,
+        chart=os.fspath(chart),
+        corpus=texts,
+        narrator=narrator,
+        device=device,
     )
     return list(
         report_on(Path(source), Path(out), settings, own_masks, symptoms, progress=progress)

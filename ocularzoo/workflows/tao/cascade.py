@@ -69,19 +69,19 @@ class Cascade:
         if (limbus := fit_limbus(sclera, iris)) is None:
             return _not_assessable(rgb, "no_iris" if sclera.any() else "closed")
         close_up = CloseUp(picture, sclera, iris, limbus)
-        if obstacle := why_not_assessable(close_up):
+        glare = small(given[GLARE][box.slices]) > 127 if GLARE in given else None
+        glare = find_glare(picture, sclera) if glare is None else glare & sclera
+        if obstacle := why_not_assessable(close_up, glare):
             return _not_assessable(rgb, obstacle)
 
         circle, scale = limbus.circle, box.width / picture.shape[1]
-        glare = small(given[GLARE][box.slices]) > 127 if GLARE in given else None
-        glare = find_glare(picture, sclera) if glare is None else glare & sclera
         checks = [*failed_checks(close_up, glare, gaze, circle.radius * scale)]
         anomalies, doubts = self._anomalies(rgb, eye, given)
         findings = {name: small(mask) for name, mask in anomalies.items()}
         x, y = (np.array([circle.x, circle.y]) + 0.5) * scale - 0.5 + (box.left, box.top)
         return View(
             picture,
-            ["two_eyes"] * eye.has_rival + checks,
+            ["two_eyes", *checks] if eye.has_rival else checks,
             _overlay(close_up, findings, glare),
             box,
             {"sclera": eye.sclera, "iris": eye.iris, **anomalies},

@@ -27,6 +27,10 @@ CHECKS = {
         "not assessable: too little of the iris is visible to place findings around it",
         "Hold the lids back until half of the iris shows.",
     ),
+    "exposure": (
+        "not assessable: the sclera is mostly black or burnt out",
+        "Use soft light, and set the exposure on the white of the eye.",
+    ),
     "narrow": ("the eye is half closed", "Hold the lids back."),
     "two_eyes": ("it seems to show two eyes, and the larger was taken", "Frame one eye alone."),
     "limbus": (
@@ -41,6 +45,7 @@ CHECKS = {
     "small": ("the eye is too small to show vessels", "Move nearer, or raise the resolution."),
     "blur": ("the picture is blurred", "Focus on the white of the eye, and hold the camera still."),
     "dark": ("the picture is dark", "Add soft light."),
+    "grey": ("the picture has no colour, which the findings need", "Take it in colour."),
     "glare": (
         "glare or overexposure hides part of the sclera",
         "Move or diffuse the light, and lower the exposure.",
@@ -52,7 +57,9 @@ _LEAST_HEIGHT = 1.1
 _LEAST_IRIS_RADIUS_PX = 30
 _MOST_BLUR = 0.06  # a third of a millimetre, and more than most vessels are wide
 _MOST_GLARE = 0.05
-_DARKEST_SCLERA, _CLIPPED, _ABOVE_SCLERA = 60, 240, 10
+_MOSTLY_GLARE = 0.7
+_UNLIT_SCLERA, _DARK_SCLERA = 20, 60
+_CLIPPED, _ABOVE_SCLERA = (240, 254), 10
 # How far the iris moves in the opening between the lids, which follow it up and down.
 _FULL_GAZE, _AT_REST = np.array([1, 0.6]), np.array([0, -0.1])
 _RADIUS_FOR_BLUR_PX = 64
@@ -70,20 +77,21 @@ class CloseUp(NamedTuple):
 def find_glare(rgb: np.ndarray, sclera: np.ndarray) -> np.ndarray:
     """The sclera's clipped highlights, with their fringes."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    clipped = grey >= max(_CLIPPED, _median(grey, sclera) + _ABOVE_SCLERA)
+    clipped = grey >= np.clip(_median(grey, sclera) + _ABOVE_SCLERA, *_CLIPPED)
     fringe = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (max(rgb.shape) // 80 | 1,) * 2)
     return cv2.dilate((clipped & sclera).view(np.uint8), fringe).view(bool) & sclera
 
 
-def why_not_assessable(view: CloseUp) -> str | None:
+def why_not_assessable(view: CloseUp, glare: np.ndarray) -> str | None:
     """An eye has some sclera, around a darker iris of a fitting size."""
-    radius, grey = view.limbus.circle.radius, cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
-    if not _SCLERA_AREAS[0] < np.count_nonzero(view.sclera) / radius**2 < _SCLERA_AREAS[
-        1
-    ] or _median(grey, view.iris) >= _median(grey, view.sclera):
+    grey = cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
+    unit, brightness = view.limbus.circle.radius**2, _median(grey, view.sclera)
+    sclera, iris, hidden = (np.count_nonzero(m) / unit for m in (view.sclera, view.iris, glare))
+    if not _SCLERA_AREAS[0] < sclera < _SCLERA_AREAS[1] or _median(grey, view.iris) >= brightness:
         return "closed"
-    is_sliver = np.count_nonzero(view.iris) < _LEAST_UNFITTED_IRIS_AREA * radius**2
-    return "no_iris" if is_sliver and not view.limbus.is_fitted else None
+    if iris < _LEAST_UNFITTED_IRIS_AREA and not view.limbus.is_fitted:
+        return "no_iris"
+    return "exposure" if brightness < _UNLIT_SCLERA or hidden > _MOSTLY_GLARE * sclera else None
 
 
 def failed_checks(view: CloseUp, glare: np.ndarray, gaze: str, radius_px: float) -> Iterator[str]:
@@ -103,10 +111,11 @@ def failed_checks(view: CloseUp, glare: np.ndarray, gaze: str, radius_px: float)
         yield "small"
     elif blur_of(grey, circle.radius) > _MOST_BLUR:
         yield "blur"
-    brightness = _median(grey, view.sclera)
-    if brightness < _DARKEST_SCLERA:
+    if _median(grey, view.sclera) < _DARK_SCLERA:
         yield "dark"
-    if glare.sum() > _MOST_GLARE * view.sclera.sum() or brightness + _ABOVE_SCLERA > 255:
+    if np.ptp(view.rgb[::8, ::8], axis=2).max() < 4:
+        yield "grey"
+    if glare.sum() > _MOST_GLARE * view.sclera.sum():
         yield "glare"
 
 

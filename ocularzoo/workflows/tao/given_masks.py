@@ -1,5 +1,6 @@
 """The masks that a user brings for the photographs."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -39,6 +40,15 @@ class GivenMasks:
         if not (self.classes if with_anomalies else found):
             example = f"{photos[0].stem}_{SCLERA_CLASSES[0] if with_anomalies else 'sclera'}.png"
             raise OcularZooError(f"{folder} holds no mask for these photographs, such as {example}")
+        used = {file for files in self._files.values() for file in files.values()}
+        starts = tuple({f"{photo.stem}_".casefold() for photo in photos})
+        unused = (f for f in self._index if f not in used and f.name.casefold().startswith(starts))
+        if with_anomalies and (example_file := next(unused, None)):
+            logging.getLogger("ocularzoo").warning(
+                "Not used: %s. The classes are %s.",
+                example_file,
+                ", ".join([*SCLERA_CLASSES, *EYE_PARTS, GLARE]),
+            )
 
     def _find(self, photo: Path, kinds: Sequence[str]) -> dict[str, Path]:
         """Under the longest end of the photograph's path that has any."""
@@ -62,6 +72,10 @@ class GivenMasks:
         """Boolean by class, at the upright photograph's size."""
         masks: dict[str, np.ndarray] = {}
         for kind, file in self.files(path).items():
+            if kind == _LABELS and file.suffix.lower() != ".npy":
+                raise InputError(
+                    f"{file} does not say its class; add _{SCLERA_CLASSES[-1]} or another"
+                )
             classes = SCLERA_CLASSES if kind == _LABELS else (kind,)
             labels = read_masks(file, classes)
             try:

@@ -10,17 +10,16 @@ from ocularzoo.errors import InputError
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.predict.writing import Writer
 from ocularzoo.workflows.tao.guard import guard
-from ocularzoo.workflows.tao.passages import terms_of
 
 Json = dict[str, Any]
 
-_LEAST_NAMED = 0.0005  # less would be printed as 0.0%
+_LEAST_PRINTED = 0.0005  # less would be printed as 0.0%
 _LOW_COVERAGE = 0.5
 _EXCERPT = 300
 # So that Chinese texts are found too.
 _CHINESE = {
     "vessel": "血管 血丝 血络",
-    "yellow_black_spot": "黄斑 黑斑 斑点",
+    "yellow_black_spot": "黄色斑 黑斑 色素斑",
     "blood_spot": "血斑 出血 瘀斑",
 }
 _INSTRUCTION = (
@@ -31,7 +30,7 @@ _INSTRUCTION = (
 
 
 def percent(share: float) -> str:
-    return "under 0.1%" if 0 < share < _LEAST_NAMED else f"{share:.1%}"
+    return "under 0.1%" if 0 < share < _LEAST_PRINTED else f"{share:.1%}"
 
 
 def spoken(class_name: str) -> str:
@@ -42,7 +41,7 @@ def leading_zones(eye: Json, class_name: str) -> Iterator[tuple[str, Json]]:
     """In each division, the zone where the class covers most, if it is found at all."""
     for division, zones in eye["zones"].items():
         leader = max(zones, key=lambda zone: zone["scores"][class_name] or 0)
-        if (leader["scores"][class_name] or 0) >= _LEAST_NAMED:
+        if leader["scores"][class_name]:
             yield division, leader
 
 
@@ -71,29 +70,35 @@ def summary(
         sentences = [
             f"{title} the views show {percent(eye['coverage'])} of the ring around the iris."
         ]
-        for name in classes:
-            finding = f"{spoken(name).capitalize()}{_citation(name, passages)}:"
-            places = " and ".join(
-                f"{zone['name']} ({percent(zone['scores'][name])})"
-                for _, zone in leading_zones(eye, name)
-            )
-            share = f"{percent(eye['scores'][name])} of the visible sclera; highest at {places}"
-            sentences.append(f"{finding} {share if places else 'none marked'}.")
+        sentences += [_finding(eye, name, passages) for name in classes]
         zones = next(iter(eye["zones"].values()))
         for label, chosen in (
             ("Unseen", [z for z in zones if not z["seen"]]),
             ("Only partly seen", [z for z in zones if z["seen"] and z["coverage"] < _LOW_COVERAGE]),
         ):
-            sentences += [f"{label}: {', '.join(zone['name'] for zone in chosen)}."] * bool(chosen)
+            if chosen:
+                sentences.append(f"{label}: {', '.join(zone['name'] for zone in chosen)}.")
         paragraphs.append(" ".join(sentences))
     return paragraphs
 
 
+def _finding(eye: Json, name: str, passages: Sequence[Json]) -> str:
+    title = f"{spoken(name).capitalize()}{_citation(name, passages)}:"
+    if not eye["scores"][name]:
+        return f"{title} none marked."
+    places = " and ".join(
+        f"{zone['name']} ({percent(zone['scores'][name])})" for _, zone in leading_zones(eye, name)
+    )
+    highest = f"; highest at {places}" if places else ""
+    return f"{title} {percent(eye['scores'][name])} of the visible sclera{highest}."
+
+
 def _citation(class_name: str, passages: Sequence[Json]) -> str:
-    names = [set(terms_of(name)) for name in (class_name, *_CHINESE.get(class_name, "").split())]
+    """The first passage with the class's name as its heading, or else in its text."""
     for part in ("heading", "text"):
         for passage in passages:
-            if any(name and name <= set(terms_of(passage[part])) for name in names):
+            text = passage[part].casefold().replace("yellow and black", "yellow black")
+            if any(n in text for n in (spoken(class_name), *_CHINESE.get(class_name, "").split())):
                 return f" [{passage['number']}]"
     return ""
 

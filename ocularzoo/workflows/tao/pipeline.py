@@ -24,7 +24,8 @@ from ocularzoo.workflows.tao.cascade import Cascade, Region
 from ocularzoo.workflows.tao.given_masks import GivenMasks
 from ocularzoo.workflows.tao.narrative import Json
 from ocularzoo.workflows.tao.passages import SHIPPED_CORPUS, Corpus
-from ocularzoo.workflows.tao.reporting import Reporter, Sources, write_scores
+from ocularzoo.workflows.tao.report_folder import require_same_subjects, write_scores
+from ocularzoo.workflows.tao.reporting import Reporter, Sources
 from ocularzoo.workflows.tao.view_rows import ViewJob
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, with_base
@@ -100,6 +101,7 @@ class Pipeline:
         ordered = [capture for own in subjects.values() for capture in own]
         with open_results(out, [capture.path for capture in ordered]) as results:
             results.require_command("tao", (capture.path for capture in ordered))
+            require_same_subjects(results, captures)
             job = ViewJob(
                 cascade,
                 given,

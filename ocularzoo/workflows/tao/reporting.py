@@ -1,8 +1,8 @@
-"""Write each subject's report, and the table of all reports' scores."""
+"""Write each subject's report."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -11,7 +11,6 @@ import numpy as np
 from ocularzoo import __version__
 from ocularzoo.biomarkers.polar import MergedViews
 from ocularzoo.biomarkers.zone_charts import Chart
-from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.resize import shrink_to
 from ocularzoo.predict.writing import Writer
@@ -22,17 +21,13 @@ from ocularzoo.workflows.tao.heatmaps import merged_map
 from ocularzoo.workflows.tao.narrative import Json, generated, query_of, summary
 from ocularzoo.workflows.tao.page import render_page
 from ocularzoo.workflows.tao.passages import Corpus
+from ocularzoo.workflows.tao.report_folder import REPORTS
 from ocularzoo.workflows.tao.view_rows import read_polar
 
-REPORTS, SCORES = "reports", "scores.csv"
 _FORMAT = 1
 _NOTICE = (
     "For research. These unvalidated measurements are an aid for a physician, and are neither a "
     "diagnosis nor advice on treatment."
-)
-_SCORE_COLUMNS = (
-    *("subject", "eye", "division", "zone", "class", "score", "coverage", "area"),
-    *("model", "chart", "warning"),
 )
 _SHEET_PX = 512
 
@@ -94,7 +89,7 @@ class Reporter:
             "subject": subject,
             "page": f"{REPORTS}/{_report_name(subject)}.html",
             "notice": _NOTICE,
-            "warnings": sources.warnings,
+            "warnings": [*sources.warnings, *_shared_picture(rows)],
             "symptoms": symptoms,
             "summary": summary(eyes, sources.classes, passages),
             "generated": None,
@@ -106,6 +101,11 @@ class Reporter:
             "passages": passages,
             "limits": [*sources.limits, *(f"{sources.model} doubts a view: {d}." for d in doubts)],
         }
+
+
+def _shared_picture(rows: Sequence[Row]) -> list[str]:
+    left, right = ({r["_content"] for r in rows if r["view"] and r["eye"] == eye} for eye in "LR")
+    return ["The same photograph is given for both eyes"] if left & right else []
 
 
 def _report_name(subject: str) -> str:
@@ -132,24 +132,3 @@ def _contact_sheet(folder: Path, rows: Sequence[Row]) -> np.ndarray:
         small, (row, column) = shrink_to(overlay, cell), divmod(index, across)
         sheet[row * cell :, column * cell :][: small.shape[0], : small.shape[1]] = small
     return sheet
-
-
-def write_scores(results: ResultsFolder) -> None:
-    """Of every report in the folder, from earlier runs too."""
-    paths = sorted((results.folder / REPORTS).glob("[!.]*.json"))
-    results.write_table(SCORES, _SCORE_COLUMNS, (row for p in paths for row in _score_rows(p)))
-
-
-def _score_rows(path: Path) -> Iterator[Row]:
-    try:
-        report = json.loads(path.read_bytes())
-        about = {name: report[name] for name in ("subject", "model")}
-        warnings = filter(None, [*report["warnings"], report["chart"]["notice"]])
-        about |= {"chart": report["chart"]["title"], "warning": "; ".join(warnings)}
-        for side, eye in report["eyes"].items():
-            for division, zones in eye["zones"].items():
-                for zone in zones:
-                    place = about | zone | {"eye": side, "division": division, "zone": zone["name"]}
-                    yield from (place | {"class": c, "score": s} for c, s in zone["scores"].items())
-    except (ValueError, LookupError, TypeError) as error:
-        raise OcularZooError(f"{path} is no report. Move it away, and run again.") from error
