@@ -3,12 +3,15 @@ BIN := .venv/bin
 READY := .venv/.ready
 PIP := $(BIN)/python -m pip --disable-pip-version-check
 
-.PHONY: run test lint cards setup
+.PHONY: run demo test lint cards setup
 
 run: $(READY)  ## Analyse the sample photograph, and write its report
 	@mkdir -p results
 	$(BIN)/python -c "from skimage import data, io; io.imsave('results/retina.png', data.retina())"
 	$(BIN)/ocularzoo analyze results/retina.png --out results/sample
+
+demo: $(READY)  ## Try the models in a browser
+	$(BIN)/ocularzoo demo
 
 test: $(READY)
 	$(BIN)/python -m pytest -n 2 --dist loadfile
@@ -27,7 +30,7 @@ setup: $(READY)
 # mmcv asks for desktop OpenCV, which cannot load without libGL; the headless build always can.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) install -c constraints.txt -e ".[dask,eyexin,sample,benchmark,dev]"
+	$(PIP) install -c constraints.txt -e ".[dask,demo,eyexin,sample,benchmark,dev]"
 	$(BIN)/python -c "import cv2" 2>/dev/null || { \
 		$(PIP) uninstall -y opencv-python opencv-python-headless && \
 		$(PIP) install -c constraints.txt opencv-python-headless; }

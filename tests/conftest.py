@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -15,6 +16,7 @@ from ocularzoo.cli import main
 from ocularzoo.imaging.resize import shrink_to
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when ONNX Runtime is imported
+ELSEWHERE = r"https?://(?!127\.0\.0\.1:)"
 IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if IN_PARALLEL:
     os.environ["OMP_NUM_THREADS"] = "1"
@@ -107,16 +109,17 @@ def _scope_of_most_tests():
 
 @pytest.fixture
 def page():
-    """In a real browser, which must meet no error and ask no network for anything."""
+    """In a real browser, which must meet no error and ask no other machine for anything."""
     from playwright.sync_api import sync_playwright
 
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser:
         pytest.skip("Chromium is not installed")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=browser).new_page()
+        webcam = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+        page = playwright.chromium.launch(executable_path=browser, args=webcam).new_page()
         faults = []
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
+        page.on("request", lambda sent: re.match(ELSEWHERE, sent.url) and faults.append(sent.url))
         yield page
         assert not faults

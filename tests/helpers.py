@@ -5,7 +5,13 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 from PIL import Image
+
+from ocularzoo.errors import WeightsError
+from ocularzoo.zoo.folders import fetch_folder
+from ocularzoo.zoo.index import find_entry, with_base
+from ocularzoo.zoo.weights import fetch_backbone
 
 ROOT = Path(__file__).parent.parent
 QUICKSTART = ROOT / "configs/wnet/quickstart.py"
@@ -64,3 +70,15 @@ def save_dicom(path, pixels, **tags):
         setattr(dataset, name, value)
     dataset.save_as(path, enforce_file_format=True)
     return path
+
+
+def skip_without_downloads(name):
+    """Unless all that a shipped model needs can be had."""
+    try:
+        for entry in with_base(find_entry(name)):
+            for source in entry.backbones:
+                fetch_backbone(source)
+            if entry.host:
+                fetch_folder(entry.host)
+    except WeightsError as error:
+        pytest.skip(str(error))

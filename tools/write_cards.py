@@ -6,13 +6,12 @@ import re
 from pathlib import Path
 
 from ocularzoo.storage import configs_dir
-from ocularzoo.zoo.cards import model_card, table
-from ocularzoo.zoo.entry import Entry, Score
+from ocularzoo.zoo.cards import headline_figures, model_card, table
+from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import list_entries
 
 ROOT = configs_dir().parent
 _TABLE = re.compile(r"(?<=<!-- models -->\n).*?(?=<!-- /models -->)", re.DOTALL)
-_HEADLINE = re.compile("Dice|within|error|^(?:kappa|ODIR AUC|balanced F1)$")
 
 
 def generated_files() -> dict[Path, str]:
@@ -35,18 +34,7 @@ def _card_path(entry: Entry) -> Path:
 
 def _row(entry: Entry, folder: Path) -> tuple[str, ...]:
     link = Path(os.path.relpath(_card_path(entry), folder)).as_posix()
-    measured = [score for score in entry.metrics if not score.reported]
-    # The headline is the first setting that the entry lists.
-    headline = [score for score in measured if score.setting == measured[0].setting]
-    figures = "; ".join(filter(None, map(_figures, headline)))
-    return f"[`{entry.name}`]({link})", entry.status, entry.summary, figures
-
-
-def _figures(score: Score) -> str:
-    named = [
-        f"{name} {value:.4f}" for name, value in score.values.items() if _HEADLINE.search(name)
-    ]
-    return f"{score.data}: {', '.join(named)}" if named else ""
+    return f"[`{entry.name}`]({link})", entry.status, entry.summary, headline_figures(entry)
 
 
 if __name__ == "__main__":

@@ -68,6 +68,9 @@ models:
       - >-
         It is tuned for equally common classes, so it sees rare diseases far too often: it calls
         49% of normal eyes diseased. Its probabilities are not calibrated. For a cohort, use `binext`.
+      - >-
+        Its choice depends on how it is asked. On 56 validation eyes, reversing the options changed
+        7% of its answers, and other words with another order 16%.
       - It knows only English, and options outside its classes get arbitrary probabilities.
       - It sees 256 px, at which the smallest lesions are lost.
       - Its first use downloads 632 MB, and it needs the extra `eyexin`.

@@ -53,7 +53,7 @@ def _swap(text: str) -> tuple[str, str]:
 
 
 def _analyze(options: argparse.Namespace) -> int:
-    from ocularzoo.workflows.analysis.cohort import REPORT, analyze_files
+    from ocularzoo.workflows.analysis.cohort import REPORT, analyzed_rows
     from ocularzoo.workflows.analysis.settings import Settings
     from ocularzoo.workflows.running import Tally
 
@@ -61,9 +61,9 @@ def _analyze(options: argparse.Namespace) -> int:
         dict(options.model), options.tta, options.device, options.um_per_px, options.diagnose
     )
     tally = Tally()
-    analyze_files(
-        options.inputs, options.out, settings, tally.add, workers=options.workers, dask=options.dask
-    )
+    spread = {"workers": options.workers, "dask": options.dask}
+    for row in analyzed_rows(options.inputs, options.out, settings, **spread):
+        tally.add(row)
     status = print_tally(tally, options.out)
     print(f"Report: {options.out / REPORT}")
     return status

@@ -23,6 +23,20 @@ def draw_heatmap(rgb: np.ndarray, fov: FieldOfView, heat: np.ndarray, caption: s
     opacity = _OPACITY * heat[..., None]
     picture = (picture * (1 - opacity) + colours * opacity).round().astype(np.uint8)
     cv2.putText(
-        picture, caption, (8, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.55, (255,) * 3, 1, cv2.LINE_AA
+        picture,
+        caption,
+        (8, height - 10),
+        cv2.FONT_HERSHEY_SIMPLEX,
+        0.55,
+        (255,) * 3,
+        1,
+        cv2.LINE_AA,
     )
     return picture
+
+
+def draw_evidence(
+    rgb: np.ndarray, fov: FieldOfView, heat: np.ndarray, side: str, chance: float
+) -> np.ndarray:
+    """One eye's Grad-CAM, faded by the class's chance: of an absent one it shows only the rim."""
+    return draw_heatmap(rgb, fov, heat * chance, f"{side} eye: p = {chance:.2f}")

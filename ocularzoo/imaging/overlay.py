@@ -41,6 +41,7 @@ def draw_overlay(
     *,
     circles: Sequence[Circle] = (),
     cross: Circle | None = None,
+    colours: Mapping[str, tuple[int, int, int]] | None = None,
 ) -> np.ndarray:
     """Tint each HxW boolean mask; where classes overlap, their colours mix evenly.
 
@@ -58,7 +59,7 @@ def draw_overlay(
         for name, mask in masks.items()
     }
     if tinted := {name: c for name, c in coverages.items() if name not in _OUTLINE_COLOURS}:
-        _tint(picture, tinted)
+        _tint(picture, tinted, colours or class_colours(tinted))
     line = max(round(max(height, width) / 400), 1)
     for name in filter(coverages.__contains__, _OUTLINE_COLOURS):
         solid = (coverages[name] > 127).view(np.uint8)
@@ -79,8 +80,10 @@ def class_colours(classes: Iterable[str]) -> dict[str, tuple[int, int, int]]:
     return {name: (_CLASS_COLOURS | _OUTLINE_COLOURS).get(name) or next(others) for name in classes}
 
 
-def _tint(picture: np.ndarray, coverages: Mapping[str, np.ndarray]) -> None:
-    colours = np.array(list(class_colours(coverages).values()), np.float32)
+def _tint(
+    picture: np.ndarray, coverages: Mapping[str, np.ndarray], palette: Mapping[str, Sequence[int]]
+) -> None:
+    colours = np.array([palette[name] for name in coverages], np.float32)
     covered = np.flatnonzero(functools.reduce(np.maximum, coverages.values()) > 0)
     weights = np.stack([c.ravel()[covered] for c in coverages.values()]) / np.float32(255)
     opacity = _OPACITY * weights.max(axis=0)

@@ -14,7 +14,7 @@ from ocularzoo.predict.segmentation import Segmenter
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import with_base
 
-_TASKS = ("segmentation", "landmarks")
+TASKS = ("segmentation", "landmarks")
 
 
 def load_predictor(entry: Entry, *, device: Device = "auto", callers: int = 1) -> Predictor[Any]:
@@ -32,9 +32,9 @@ def make_predictor(
     entry: Entry, load: Callable[[Entry], Runtime], base: Predictor[Any] | None
 ) -> Predictor[Any]:
     """`base` is the loaded model that the entry builds on."""
-    if entry.task not in _TASKS:
+    if entry.task not in TASKS:
         raise OcularZooError(
-            f"{entry.name} has the task {entry.task!r}, where {' or '.join(_TASKS)} is needed"
+            f"{entry.name} has the task {entry.task!r}, where {' or '.join(TASKS)} is needed"
         )
     runtime = load(entry)
     if entry.task == "landmarks":

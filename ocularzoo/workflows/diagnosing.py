@@ -11,7 +11,7 @@ from tqdm import tqdm
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
 from ocularzoo.imaging.folders import location
-from ocularzoo.imaging.heatmap import draw_heatmap
+from ocularzoo.imaging.heatmap import draw_evidence
 from ocularzoo.imaging.limits import content_hash
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
@@ -158,8 +158,7 @@ class _Job:
         for name in classes:
             for side, heat in self.model.gradcam(diagnosis, name).items():
                 scene, chance = eyes[side].scene, diagnosis.values[probability_column(name, side)]
-                faded = heat * chance  # of an absent class, the map shows only the rim
-                picture = draw_heatmap(scene.rgb, scene.fov, faded, f"{side} eye: p = {chance:.2f}")
+                picture = draw_evidence(scene.rgb, scene.fov, heat, side, chance)
                 yield f"{side}_gradcam_{name}", encode_jpeg(picture)
 
 

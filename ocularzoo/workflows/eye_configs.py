@@ -38,14 +38,14 @@ def reads_two_eyes(config: Any) -> bool:
 def prepare_training(config: Config) -> None:
     resume = config.resume
     start = latest_checkpoint(Path(config.work_dir)) if resume is True else resume
-    _prepare(config, LOADERS[:2], _facts_of(str(start)) if start else {})
+    _prepare(config, LOADERS[:2], facts_of(str(start)) if start else {})
 
 
 def prepare_testing(config: Config, checkpoint: str) -> None:
-    _prepare(config, LOADERS[2:], _facts_of(checkpoint))
+    _prepare(config, LOADERS[2:], facts_of(checkpoint))
 
 
-def _facts_of(checkpoint: str) -> dict[str, Any]:
+def facts_of(checkpoint: str) -> dict[str, Any]:
     if is_zoo_name(checkpoint):
         recorded = vars(find_entry(checkpoint))
     elif Path(checkpoint).is_file():

@@ -79,8 +79,10 @@ class Lookup(NamedTuple):
 class ResultsFolder:
     """Threads may record rows at once. Use `open_results`."""
 
-    def __init__(self, folder: Path, inputs: Sequence[Path], subject: str) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path, inputs: Sequence[Path], subject: str, root: Path | None
+    ) -> None:
+        self.folder, self._root = folder, root
         self._subject = subject
         self._journal = Journal(folder)
         for record in self._journal.read(self._journal.inputs()[:1]):
@@ -155,7 +157,8 @@ class ResultsFolder:
     ) -> Row:
         """Add the row that refers to the saved `outputs`."""
         notes = {name: note for name, note in self.latest_row(path).items() if name[0] == "_"}
-        row = {self._subject: spelling(path), **notes, **row}
+        shown = path.relative_to(self._root) if self._root else path
+        row = {self._subject: spelling(shown), **notes, **row}
         self._journal.append(
             {"input": str(location(path)), "stamp": stamp, "outputs": list(outputs), "row": row}
         )
@@ -222,15 +225,15 @@ def _lines(path: Path) -> set[int]:
 
 @contextmanager
 def open_results(
-    folder: Path, inputs: Sequence[Path], subject: str = "file"
+    folder: Path, inputs: Sequence[Path], subject: str = "file", root: Path | None = None
 ) -> Iterator[ResultsFolder]:
     """Hold the folder for one run. results.csv is written even if the run is interrupted.
 
-    `subject` heads the first column: what a row is about.
+    `subject` heads the first column: what a row is about. Inputs are named from `root`, if given.
     """
     with exclusive_folder(folder):
         try:
-            results = ResultsFolder(folder, inputs, subject)
+            results = ResultsFolder(folder, inputs, subject, root)
             try:
                 yield results
             finally:

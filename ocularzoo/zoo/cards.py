@@ -1,9 +1,11 @@
 """Model cards and tables in Markdown, written from the metafiles."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from ocularzoo.zoo.entry import Entry, Score
 
+_HEADLINE = re.compile("Dice|within|error|^(?:kappa|ODIR AUC|balanced F1)$")
 _STATUS_MEANINGS = {
     "trained": "weights trained on real data",
     "synthetic": "weights fit only to try a pipeline; every result is flagged",
@@ -39,11 +41,13 @@ def model_card(entry: Entry) -> str:
             ("Weights", f"`{entry.weights.source}`"),
             ("SHA-256", f"`{entry.weights.sha256}`"),
         ]
-        usage = f"ocularzoo predict {entry.name} PHOTOS --out results"
-    else:
-        usage = f"ocularzoo train {entry.name} --data-root DIR"
     facts = [(name, fact) for name, fact in facts if fact]
-    parts = [f"# {entry.name}", entry.summary, f"```sh\n{usage}\n```", table(("", ""), facts)]
+    parts = [
+        f"# {entry.name}",
+        entry.summary,
+        f"```sh\n{usage(entry)}\n```",
+        table(("", ""), facts),
+    ]
     if entry.metrics or entry.method:
         parts += ["## Results", score_table(entry.metrics), entry.method]
     if entry.training_data:
@@ -52,6 +56,26 @@ def model_card(entry: Entry) -> str:
     limits = ["For research use. Not a medical device.", *entry.limits]
     parts += ["## Limits", "\n".join(f"- {limit}" for limit in limits)]
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def usage(entry: Entry) -> str:
+    if entry.weights:
+        return f"ocularzoo predict {entry.name} PHOTOS --out results"
+    return f"ocularzoo train {entry.name} --data-root DIR"
+
+
+def headline_figures(entry: Entry) -> str:
+    """The main measured figures, in the first setting that the entry lists."""
+    measured = [score for score in entry.metrics if not score.reported]
+    first = (score for score in measured if score.setting == measured[0].setting)
+    return "; ".join(filter(None, map(_figures, first)))
+
+
+def _figures(score: Score) -> str:
+    named = [
+        f"{name} {value:.4f}" for name, value in score.values.items() if _HEADLINE.search(name)
+    ]
+    return f"{score.data}: {', '.join(named)}" if named else ""
 
 
 def _output(entry: Entry) -> str:

@@ -16,6 +16,16 @@ PACKAGE_SCHEME = "package:"
 TWO_EYE_TASK = "classification"
 QUESTION_TASK = "question-answering"
 STATUSES = ("trained", "synthetic", "recipe")
+ODIR_NAMES = {
+    "N": "normal",
+    "D": "diabetic retinopathy",
+    "G": "glaucoma",
+    "C": "cataract",
+    "A": "age-related macular degeneration",
+    "H": "hypertensive retinopathy",
+    "M": "myopia",
+    "O": "other disease",
+}
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,79}")
 _CLASS_NAME = re.compile(r"\w[\w -]{0,49}")
 

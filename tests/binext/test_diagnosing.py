@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import skimage.data
 import torch
-from helpers import ROOT, free_port, read_results, run, save, save_dicom
+from helpers import ROOT, free_port, read_results, run, save, save_dicom, skip_without_downloads
 from PIL import Image
 
 import ocularzoo
@@ -21,7 +21,6 @@ from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.storage import home
 from ocularzoo.workflows.training import load_config, train
 from ocularzoo.zoo.index import find_entry
-from ocularzoo.zoo.weights import fetch_backbone
 
 QUICKSTART = ROOT / "configs/binext/quickstart.py"
 pytestmark = pytest.mark.usefixtures("drawn_run")
@@ -274,10 +273,7 @@ def test_two_ranks_train_and_calibrate(tmp_path):
 
 
 def test_the_shipped_model_sees_a_large_photograph_as_its_small_copy(tmp_path):
-    try:
-        fetch_backbone(*find_entry("binext").backbones)
-    except WeightsError as error:
-        pytest.skip(str(error))
+    skip_without_downloads("binext")
     large = skimage.data.retina()
     for name, pixels in (("large", large), ("small", resize(large, 256, 256))):
         save(tmp_path / f"{name}_left.jpg", pixels, quality=95 if name == "large" else 75)

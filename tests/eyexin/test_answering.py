@@ -7,16 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import skimage.data
-from helpers import ROOT, read_results, save, save_turned
+from helpers import ROOT, read_results, save, save_turned, skip_without_downloads
 
 import ocularzoo
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.synthetic import draw_fundus, with_findings
 from ocularzoo.workflows.adding import add_run
 from ocularzoo.workflows.training import load_config, train
-from ocularzoo.zoo.folders import fetch_folder
 from ocularzoo.zoo.index import find_entry
-from ocularzoo.zoo.weights import fetch_backbone
 
 QUICKSTART = ROOT / "configs/eyexin/quickstart.py"
 OPTIONS = ["normal", "haze", "exudates"]
@@ -161,11 +159,7 @@ def test_a_strangers_entry_cannot_name_code(model, cli, empty_zoo, tmp_path):
 
 def test_the_shipped_model_reads_the_picture(retina):
     entry = find_entry("eyexin-small")
-    try:
-        fetch_folder(entry.host)
-        fetch_backbone(*find_entry(entry.builds_on).backbones)
-    except ocularzoo.WeightsError as error:
-        pytest.skip(str(error))
+    skip_without_downloads(entry.name)
     shipped, options = ocularzoo.load("eyexin-small"), entry.classes[:7]
     clear, veiled = (
         shipped(rgb, options=options) for rgb in (retina, with_findings(retina, ["haze"], 0))

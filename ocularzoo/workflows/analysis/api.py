@@ -10,10 +10,9 @@ from typing import Any
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.runtimes import Device
-from ocularzoo.workflows.analysis.cohort import analyze_files
+from ocularzoo.workflows.analysis.cohort import analyzed_rows
 from ocularzoo.workflows.analysis.rows import COLUMNS, NUMBER_COLUMNS, OUTPUT_COLUMNS
 from ocularzoo.workflows.analysis.settings import Settings
-from ocularzoo.workflows.results import Row
 
 PathLikeText = str | PathLike[str]
 
@@ -52,16 +51,13 @@ def analyze(
     if diagnose and out is None:
         raise OcularZooError("diagnose adds to patients.csv, so it needs a folder as `out`")
     settings = Settings(dict(models or {}), tta, device, um_per_px, diagnose)
-    rows: list[dict[str, Any]] = []
-
-    def keep(row: Row) -> None:
-        rows.append({name: _value(name, row[name], out is not None) for name in COLUMNS})
-
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
         paths = map(Path, sources)
-        analyze_files(paths, folder, settings, keep, workers=workers, dask=dask, progress=progress)
-    return rows
+        rows = analyzed_rows(paths, folder, settings, workers=workers, dask=dask, progress=progress)
+        return [
+            {name: _value(name, row[name], out is not None) for name in COLUMNS} for row in rows
+        ]
 
 
 def _value(column: str, cell: Any, files_kept: bool) -> float | str:

@@ -1,6 +1,6 @@
 """Analyse a cohort into an output folder."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -26,19 +26,21 @@ from ocularzoo.zoo.index import find_entry
 REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"
 
 
-def analyze_files(
+def analyzed_rows(
     inputs: Iterable[Path],
     out: Path,
     settings: Settings,
-    on_row: Callable[[Row], None],
     *,
     workers: int | None = None,
     dask: str | None = None,
+    examiner: Examiner | None = None,
+    root: Path | None = None,
     progress: bool = True,
-) -> None:
-    """Write masks, overlays, tables and the report to `out`, and pass on each row as it is done.
+) -> Iterator[Row]:
+    """Write masks, overlays, tables and the report to `out`, and yield each row as it is done.
 
     A file that cannot be read gets a `failed` row. Results that `out` already holds are reused.
+    An `examiner` of the same settings spares loading the models. Files are named from any `root`.
     """
     if workers is not None and workers < 1:
         raise OcularZooError(f"workers is {workers}; give 1 or more")
@@ -55,14 +57,14 @@ def analyze_files(
             workers = workers or enough
         else:
             workers = min(workers or default_workers(), len(cases))
-            examine = Examiner(settings, workers)
-        results = stack.enter_context(open_results(out, [case.path for case in cases]))
+            examine = examiner or Examiner(settings, workers)
+        results = stack.enter_context(open_results(out, [case.path for case in cases], root=root))
         results.require_command("analyze", (case.path for case in cases))
         job = Job(examine, results, fingerprint, model_label(settings), settings.um_per_px)
         rows = stack.enter_context(closing(in_threads(job.run, cases, workers)))
         try:
             for row in tqdm(rows, "analyze", len(cases), unit="photo", disable=not progress):
-                on_row(row)
+                yield row
                 results.refresh()
         except KeyboardInterrupt:
             rows.close()  # lets the photographs in hand finish

@@ -51,18 +51,18 @@ class Settings:
 class Pipeline:
     """Raises OcularZooError for a wrong setting, before any file is written."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, find: Callable[[str], Entry] = find_entry) -> None:
         if settings.region not in get_args(Region):
             raise OcularZooError(f"region is {settings.region!r}; choose sclera or whole")
         self.settings, self._workers = settings, min(default_workers(), _MOST_WORKERS)
         self._chart = load_chart(settings.chart)
         self._corpus = Corpus(settings.corpus or SHIPPED_CORPUS)
-        parts = find_entry(settings.parts_model)
+        parts = find(settings.parts_model)
         if not set(EYE_PARTS) <= set(parts.classes):
             raise OcularZooError(
                 f"{parts.name} lacks the classes sclera and iris; eye-parts has them"
             )
-        anomalies = find_entry(settings.anomaly_model) if settings.anomaly_model else None
+        anomalies = find(settings.anomaly_model) if settings.anomaly_model else None
         if anomalies and set(anomalies.classes) <= set(EYE_PARTS):
             raise OcularZooError(f"{anomalies.name} finds the parts of an eye, and no anomalies")
         self._anomalies = self._load(anomalies) if anomalies else None
@@ -85,6 +85,7 @@ class Pipeline:
         given: GivenMasks | None = None,
         on_row: Callable[[Row], None] = lambda _: None,
         progress: bool = False,
+        root: Path | None = None,
     ) -> Iterator[Json]:
         """Each subject's report, once it is written. What `out` already holds is reused."""
         subjects = _by_subject(captures)
@@ -99,7 +100,7 @@ class Pipeline:
         sources = self._sources(classes)
         reporter = Reporter(sources, self._chart, self._corpus, self._writer)
         ordered = [capture for own in subjects.values() for capture in own]
-        with open_results(out, [capture.path for capture in ordered]) as results:
+        with open_results(out, [capture.path for capture in ordered], root=root) as results:
             results.require_command("tao", (capture.path for capture in ordered))
             require_same_subjects(results, captures)
             job = ViewJob(

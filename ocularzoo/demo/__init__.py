@@ -1,0 +1,1 @@
+"""The Gradio app. `serving` imports Gradio, after it has switched off what would leak."""

@@ -1,0 +1,186 @@
+"""What the views share: the server's parts, and how a click becomes work and then a result."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import gradio as gr
+import numpy as np
+
+from ocularzoo.demo import markup
+from ocularzoo.demo.catalogue import Catalogue
+from ocularzoo.demo.files import Files
+from ocularzoo.demo.pool import Pool
+from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.imaging.overlay import OVERLAY_SIDE_PX, encode_jpeg
+from ocularzoo.imaging.photo import read_photo
+from ocularzoo.imaging.resize import shrink_to
+from ocularzoo.predict.runtimes import Device
+from ocularzoo.zoo.entry import Entry
+
+# By component, its new value or a `gr.update`.
+Changes = dict[Any, Any]
+Steps = Iterator[Changes]
+_Loaded = TypeVar("_Loaded")
+
+
+@dataclass(frozen=True)
+class Desk:
+    catalogue: Catalogue
+    pool: Pool
+    files: Files
+    device: Device
+
+
+class View:
+    """Lays out a tab as it is made. `blank` holds each output as it is without a result."""
+
+    title: str
+    default_model: str | None = None
+    status: gr.HTML
+    blank: Changes
+    model: gr.Dropdown | None = None
+
+    def __init__(self, desk: Desk, entries: Sequence[Entry]) -> None:
+        self.desk, self._first_entries = desk, entries
+        self._events: list[Any] = []
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        raise NotImplementedError
+
+    def offers(self, entry: Entry) -> bool:
+        return False
+
+    def choices(self, entries: Sequence[Entry]) -> list[tuple[str, str]]:
+        return [(f"{e.name}: {e.summary}", e.name) for e in entries if e.weights and self.offers(e)]
+
+    def model_menu(self, label: str = "Model", **options: Any) -> gr.Dropdown:
+        choices = self.choices(self._first_entries)
+        self.model = gr.Dropdown(
+            choices, value=self.default_model, label=label, filterable=False, **options
+        )
+        return self.model
+
+    def on_page_load(self, entries: Sequence[Entry]) -> Changes:
+        return {self.model: gr.update(choices=self.choices(entries))} if self.model else {}
+
+    def state(self) -> gr.State:
+        """One visitor's, which expires as the uploads do."""
+        return gr.State(time_to_live=self.desk.files.keep_seconds)
+
+    def entry(self, name: str | None) -> Entry:
+        entry = self.desk.catalogue.find(name)
+        if not self.offers(entry):
+            raise OcularZooError(f"{entry.name} does not belong in this view")
+        return entry
+
+    def loaded(
+        self, label: str, key: Hashable, load: Callable[[], _Loaded]
+    ) -> Generator[Changes, None, _Loaded]:
+        """Use it with `yield from`."""
+        key = (self.title, key)
+        if key not in self.desk.pool:
+            doing = f"Loading {label}. The very first time, that can take a few minutes."
+            yield {self.status: markup.working(doing)}
+        return self.desk.pool.get(key, load)
+
+    def read(self, given: str | None) -> np.ndarray:
+        path = self.desk.files.upload(given)
+        try:
+            return read_photo(path).rgb
+        except InputError as error:
+            raise InputError(f"{path.name}: {error}") from error
+
+    def picture(self, rgb: np.ndarray) -> str:
+        return self.desk.files.save("picture.jpg", encode_jpeg(shrink_to(rgb, OVERLAY_SIDE_PX)))
+
+    def on(
+        self,
+        triggers: Sequence[Any],
+        work: Callable[..., Steps],
+        inputs: Sequence[Any],
+        *,
+        after: Any = None,
+        fresh: bool = True,
+        also: Sequence[Any] = (),
+        **options: Any,
+    ) -> Any:
+        """`work` yields changes to the outputs and to `also`. A fault becomes a plain message.
+
+        It also runs `after` another event has succeeded. `fresh` work clears the last result
+        first, so that none stays beside another's photograph.
+        """
+        start = self.blank if fresh else {}
+
+        @functools.wraps(work)
+        def guarded(*arguments: Any) -> Steps:
+            if fresh:
+                yield start | {self.status: markup.working("Working")}
+            try:
+                for changes in work(*arguments):
+                    yield start | changes
+            except OcularZooError as error:
+                message = str(error).replace(f"{self.desk.files.folder}/", "")
+                yield start | {self.status: markup.outcome("failed", message)}
+            except Exception:
+                logging.getLogger("ocularzoo").exception("%s failed", work.__name__)
+                yield start | {self.status: markup.outcome("failed", "The server's log says why")}
+
+        guarded.__signature__ = inspect.signature(work)  # type: ignore[attr-defined]
+        outputs = [*self.blank, *also]
+        listener = {"show_progress": "hidden", "concurrency_id": work.__name__, **options}
+        event = gr.on(triggers, guarded, inputs, outputs, api_name=work.__name__, **listener)
+        self._events.append(event)
+        if after:
+            again = after.success(guarded, inputs, outputs, **listener, api_visibility="private")
+            self._events.append(again)
+        return event
+
+    def clear_on(self, *triggers: Any) -> None:
+        """Work that is under way stops too, since its result would be of another photograph."""
+        gr.on(
+            triggers,
+            lambda: self.blank,
+            None,
+            list(self.blank),
+            queue=False,
+            cancels=self._events,
+            show_progress="hidden",
+            api_visibility="private",
+        )
+
+    def fill_on(
+        self, button: gr.Button, fill: Callable[..., Any], inputs: Any, outputs: Any
+    ) -> Any:
+        """An example's first step, for the work to run `after`."""
+        return button.click(fill, inputs, outputs, show_progress="hidden", api_visibility="private")
+
+
+def upload_box(label: str, **options: Any) -> gr.File:
+    """Not a `gr.Image`, which would refuse DICOM, and decode the rest in its own way."""
+    return gr.File(label=label, height=130, **options)
+
+
+def download_button(label: str) -> gr.DownloadButton:
+    return gr.DownloadButton(label, interactive=False, size="md")
+
+
+def offer(path: Path | str | None) -> Any:
+    """For a download button."""
+    return gr.update(value=path and str(path), interactive=bool(path))
+
+
+def action_buttons(verb: str) -> tuple[gr.Button, gr.Button]:
+    with gr.Row():
+        return gr.Button(verb, variant="primary", min_width=120), gr.Button(
+            "Example", min_width=120
+        )
+
+
+def weights_key(entry: Entry) -> Hashable:
+    return entry.name, entry.weights
