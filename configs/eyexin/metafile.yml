@@ -95,7 +95,7 @@ models:
   - name: eyexin-3b
     task: question-answering
     status: recipe
-    summary: The same on Qwen2.5-VL-3B
+    summary: The paper's EyExIn, on Qwen2.5-VL-3B
     config: eyexin_qwen-3b.py
     classes: []
     preprocessing: {}

@@ -1,6 +1,7 @@
 """Pictures to try the views on."""
 
 import functools
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -13,8 +14,13 @@ Kind = Literal["sample", "sample_mirrored", "drawn_eye"]
 
 
 def example_file(files: Files, kind: Kind) -> str:
-    """`sample` is the CC0 photograph of a left fundus that ships with scikit-image."""
+    """`sample` is the CC0 photograph of a healthy left fundus that ships with scikit-image."""
     return files.save(f"{kind}.jpg", _encoded(kind))
+
+
+def is_sample(path: Path) -> bool:
+    kinds: tuple[Kind, ...] = ("sample", "sample_mirrored")
+    return any(path.stem == kind and path.read_bytes() == _encoded(kind) for kind in kinds)
 
 
 @functools.cache

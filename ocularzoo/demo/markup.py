@@ -6,18 +6,18 @@ from markupsafe import Markup
 
 from ocularzoo.zoo.entry import Entry
 
-_TITLES = {"ok": "Done.", "flagged": "Take care:", "failed": "That did not work:"}
+_TITLES = {"flagged": "Take care:", "failed": "That did not work:"}
 
 
 def joined(parts: Iterable[str]) -> Markup:
     return Markup("").join(parts)
 
 
-def outcome(status: str, reason: str = "") -> Markup:
+def outcome(status: str, reason: str = "", ok: str = "Done.") -> Markup:
     """`status` is `ok`, `flagged` or `failed`."""
     sentence = reason and reason.rstrip(".") + "."
     page = Markup('<p class="outcome {}" role="status"><b>{}</b> <span>{}</span></p>')
-    return page.format(status, _TITLES[status], sentence)
+    return page.format(status, _TITLES.get(status, ok), sentence)
 
 
 def working(doing: str) -> Markup:
@@ -30,7 +30,7 @@ def note(text: str) -> Markup:
 
 def limits(entry: Entry) -> Markup:
     """The first from its card."""
-    return note(" ".join(entry.limits[:2]))
+    return note(" ".join(entry.limits[:2]).replace("`", ""))
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]], kind: str = "") -> Markup:

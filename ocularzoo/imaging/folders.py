@@ -47,7 +47,7 @@ def list_files(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> 
             return
         for name, is_folder in children:
             path = current / name
-            if _is_litter(path):
+            if is_litter(path):
                 continue
             if not is_folder and path.suffix.lower() not in _DOCUMENT_SUFFIXES:
                 yield path
@@ -65,7 +65,7 @@ def location(path: Path) -> Path:
         return path
 
 
-def _is_litter(path: Path) -> bool:
+def is_litter(path: Path) -> bool:
     name = path.name.lower()
     hidden = name.startswith(".") and path.suffix.lower() not in _IMAGE_SUFFIXES
     return hidden or name in _LITTER or name.startswith("._") or name.endswith(":zone.identifier")

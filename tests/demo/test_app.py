@@ -214,7 +214,7 @@ def test_tao_from_an_upload_a_webcam_and_a_dicom(page, demo, tmp_path):
     webcam.get_by_label("capture photo").click()
     expect(tab.locator("#advice-R-down")).to_contain_text("Take care")
     upload(tab, save_dicom(tmp_path / "OD_left.dcm", draw_gaze("left")[0]), box=-1)
-    expect(tab.locator("#advice-R-left")).to_have_text("Done.")
+    expect(tab.locator("#advice-R-left")).to_have_text("Usable.")
 
     press(tab, "Write report")
     expect(tab.locator(".failed")).to_contain_text("Choose a model first")
@@ -233,6 +233,41 @@ def test_tao_from_an_upload_a_webcam_and_a_dicom(page, demo, tmp_path):
         None,
     ]
     assert b"only demonstrate the pipeline" in download(tab, "Download report")
+
+
+def test_tao_never_mixes_subjects_or_keeps_an_emptied_slot(page, demo, tmp_path):
+    def add(*names):
+        files = [
+            save(tmp_path / f"{n}.png", draw_gaze(n.split("_")[-1], (), 320)[0]) for n in names
+        ]
+        upload(tab, *files, box=-1)
+        expect(tab.get_by_label("Subject")).to_have_value(names[0][:3], **SLOW)
+
+    tab = open_tab(page, demo, "Sclera (TAO)")
+    press(tab, "Example")
+    expect(tab.frame_locator("iframe").locator("h1")).to_contain_text("EXAMPLE", **SLOW)
+    add("ANN_OS_up")
+    expect(tab.locator("iframe")).to_have_count(0)
+    add("BOB_OD_up", "BOB_OD_left")
+    tab.locator("#slot-R-up").get_by_label("Remove Image").click()
+    expect(tab.locator(".outcome")).to_have_count(1)
+    press(tab, "Write report")
+    expect(tab.frame_locator("iframe").locator("h1")).to_contain_text("BOB")
+    eyes = json.loads(download(tab, "Download JSON"))["eyes"]
+    assert [v["file"] for eye in eyes.values() for v in eye["views"] if v["file"]] == ["R_left.png"]
+    tab.get_by_label("Subject").press("X")
+    expect(tab.locator("iframe")).to_have_count(0)
+
+
+def test_work_that_the_example_overtakes_shows_nothing(page, demo, tmp_path, retina):
+    tab = open_tab(page, demo, "Measure")
+    upload(tab, *(save(tmp_path / f"{number}.png", retina) for number in range(4)))
+    press(tab, "Measure")
+    expect(tab.locator(".busy")).to_be_visible()
+    press(tab, "Example")
+    expect(tab.locator(".outcome.ok")).to_be_visible(**SLOW)
+    page.wait_for_timeout(2000)
+    assert [row["file"] for row in rows_of(download(tab, "Download CSV"))] == ["sample.jpg"]
 
 
 def test_the_zoo_is_there_at_once_and_shows_what_is_added(page, demo):

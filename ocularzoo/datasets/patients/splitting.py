@@ -26,7 +26,9 @@ def choose_split(
     if split == "all":
         return np.arange(len(people)), None
     if not set(splitting) <= set(_SETTINGS) or {type(v) for v in splitting.values()} - {int}:
-        raise OcularZooError(f"splitting takes whole numbers for {', '.join(_SETTINGS)}")
+        raise OcularZooError(
+            f"splitting takes whole numbers for {', '.join(_SETTINGS)}; not {dict(splitting)}"
+        )
     hashes = list(photo_hashes)
     marks = [[person, *own] for person, own in zip(people, hashes, strict=True)]
     parts = split_patients(labels, marks, **splitting)

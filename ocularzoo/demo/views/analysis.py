@@ -1,12 +1,14 @@
 """Biomarkers of one fundus photograph or many."""
 
 import shutil
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import gradio as gr
 
+from ocularzoo.biomarkers.columns import is_scale
 from ocularzoo.demo import markup
 from ocularzoo.demo.examples import example_file
 from ocularzoo.demo.views.base import (
@@ -19,7 +21,7 @@ from ocularzoo.demo.views.base import (
     upload_box,
 )
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.folders import list_files
+from ocularzoo.imaging.folders import is_litter, list_files
 from ocularzoo.threads import default_workers
 from ocularzoo.workflows.results import RESULTS, Row
 
@@ -56,7 +58,9 @@ class AnalysisView(View):
         with gr.Row():
             with gr.Column(scale=2):
                 photos = upload_box("Fundus photographs", file_count="multiple")
-                scale = gr.Textbox(label="Microns per pixel", placeholder="Optional, such as 6.5")
+                scale = gr.Textbox(
+                    "", label="Microns per pixel", placeholder="Optional, such as 6.5"
+                )
                 run, example = action_buttons("Measure")
                 self.status = gr.HTML()
                 self.chosen = gr.Dropdown([], label="Photograph", visible=False, filterable=False)
@@ -87,7 +91,7 @@ class AnalysisView(View):
         )
         self.on([run.click], self.analyze, [photos, scale], after=filled)
         self.on([self.chosen.input], self.choose, [self.cohort, self.chosen], fresh=False)
-        self.clear_on(photos.upload, photos.clear, photos.delete)
+        self.clear_on(photos.upload, photos.clear, photos.delete, scale.input)
 
     def analyze(self, photographs: list[str] | None, microns_per_pixel: str = "") -> Steps:
         from ocularzoo.workflows.analysis.cohort import REPORT, analyzed_rows
@@ -106,8 +110,9 @@ class AnalysisView(View):
             if len(cohort.rows) < count:
                 yield {self.status: markup.working(f"Measured {len(cohort.rows)} of {count}")}
         names = [(f"{name} ({row['status']})", name) for name, row in cohort.rows.items()]
-        yield self._shown(cohort, names[0][1]) | {
-            self.chosen: gr.update(choices=names, value=names[0][1], visible=count > 1),
+        first = min(cohort.rows, key=lambda name: cohort.rows[name]["status"] == "failed")
+        yield self._shown(cohort, first) | {
+            self.chosen: gr.update(choices=names, value=first, visible=count > 1),
             self.table: offer(cohort.out / RESULTS),
             self.report: offer(cohort.out / REPORT),
             self.cohort: cohort,
@@ -119,11 +124,13 @@ class AnalysisView(View):
             raise InputError(f"The limit is {MOST_PHOTOGRAPHS}; `ocularzoo analyze` takes more")
         paths, folder = map(self.desk.files.upload, given or [""]), self.desk.files.new_folder()
         copies = []
-        for number, path in enumerate(paths, start=1):
+        for number, path in enumerate((p for p in paths if not is_litter(p)), start=1):
             copy = folder / path.name
             copy = folder / f"upload-{number}" / path.name if copy.exists() else copy
             copy.parent.mkdir(exist_ok=True)
             copies.append(Path(shutil.copyfile(path, copy)))
+        if not copies:
+            raise InputError("None of these is a photograph")
         if others := set(copies) - set(list_files(folder)):
             raise InputError(f"{min(others).name} is no photograph; remove it from the list")
         return folder, len(copies)
@@ -151,10 +158,12 @@ class AnalysisView(View):
 
 
 def _scale(text: str | None) -> float | None:
-    try:
-        return float(text.replace(",", ".")) if text and text.strip() else None
-    except ValueError:
-        raise InputError(f"The scale is {text!r}; give a number such as 6.5") from None
+    if not (text and text.strip()):
+        return None
+    with suppress(ValueError):
+        if is_scale(scale := float(text.replace(",", "."))):
+            return scale
+    raise InputError(f"The scale is {text!r}; give a number above 0, such as 6.5")
 
 
 def _with_unit(row: Row, column: str) -> str:

@@ -1,6 +1,5 @@
 """What the views share: the server's parts, and how a click becomes work and then a result."""
 
-import functools
 import inspect
 import logging
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
@@ -25,6 +24,7 @@ from ocularzoo.zoo.entry import Entry
 # By component, its new value or a `gr.update`.
 Changes = dict[Any, Any]
 Steps = Iterator[Changes]
+_UNSEEN = {"show_progress": "hidden", "api_visibility": "private"}
 _Loaded = TypeVar("_Loaded")
 
 
@@ -47,7 +47,8 @@ class View:
 
     def __init__(self, desk: Desk, entries: Sequence[Entry]) -> None:
         self.desk, self._first_entries = desk, entries
-        self._events: list[Any] = []
+        # Counts a visitor's changes, so that work which they have overtaken shows nothing.
+        self._changes = gr.State([0])
         self.lay_out()
 
     def lay_out(self) -> None:
@@ -69,9 +70,9 @@ class View:
     def on_page_load(self, entries: Sequence[Entry]) -> Changes:
         return {self.model: gr.update(choices=self.choices(entries))} if self.model else {}
 
-    def state(self) -> gr.State:
+    def state(self, first: object = None) -> gr.State:
         """One visitor's, which expires as the uploads do."""
-        return gr.State(time_to_live=self.desk.files.keep_seconds)
+        return gr.State(first, time_to_live=self.desk.files.keep_seconds)
 
     def entry(self, name: str | None) -> Entry:
         entry = self.desk.catalogue.find(name)
@@ -83,7 +84,6 @@ class View:
         self, label: str, key: Hashable, load: Callable[[], _Loaded]
     ) -> Generator[Changes, None, _Loaded]:
         """Use it with `yield from`."""
-        key = (self.title, key)
         if key not in self.desk.pool:
             doing = f"Loading {label}. The very first time, that can take a few minutes."
             yield {self.status: markup.working(doing)}
@@ -107,58 +107,63 @@ class View:
         *,
         after: Any = None,
         fresh: bool = True,
+        overtakable: bool = True,
         also: Sequence[Any] = (),
         **options: Any,
     ) -> Any:
         """`work` yields changes to the outputs and to `also`. A fault becomes a plain message.
 
         It also runs `after` another event has succeeded. `fresh` work clears the last result
-        first, so that none stays beside another's photograph.
+        first, and overtakes what is under way: no result may stand beside another's photograph.
         """
         start = self.blank if fresh else {}
 
-        @functools.wraps(work)
-        def guarded(*arguments: Any) -> Steps:
+        def steps(*arguments: Any) -> Steps:
             if fresh:
-                yield start | {self.status: markup.working("Working")}
+                yield {self.status: markup.working("Working")}
             try:
-                for changes in work(*arguments):
-                    yield start | changes
+                yield from work(*arguments)
             except OcularZooError as error:
                 message = str(error).replace(f"{self.desk.files.folder}/", "")
-                yield start | {self.status: markup.outcome("failed", message)}
+                yield {self.status: markup.outcome("failed", message)}
             except Exception:
                 logging.getLogger("ocularzoo").exception("%s failed", work.__name__)
-                yield start | {self.status: markup.outcome("failed", "The server's log says why")}
+                yield {self.status: markup.outcome("failed", "The server's log says why")}
 
-        guarded.__signature__ = inspect.signature(work)  # type: ignore[attr-defined]
-        outputs = [*self.blank, *also]
+        def guarded(count: list[int], *arguments: Any) -> Steps:
+            began = count[0] = count[0] + fresh
+            for changes in steps(*arguments):
+                if overtakable and count[0] != began:
+                    yield {self.status: gr.skip()}  # Gradio sends the last step once more
+                    return
+                yield start | changes
+
+        # Gradio names an endpoint's parameters after these.
+        first = inspect.Parameter("count", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+        guarded.__signature__ = inspect.Signature(
+            [first, *inspect.signature(work).parameters.values()]
+        )  # type: ignore[attr-defined]
+        wiring = (guarded, [self._changes, *inputs], [*self.blank, *also])
         listener = {"show_progress": "hidden", "concurrency_id": work.__name__, **options}
-        event = gr.on(triggers, guarded, inputs, outputs, api_name=work.__name__, **listener)
-        self._events.append(event)
+        event = gr.on(triggers, *wiring, api_name=work.__name__, **listener)
         if after:
-            again = after.success(guarded, inputs, outputs, **listener, api_visibility="private")
-            self._events.append(again)
+            after.success(*wiring, **listener, api_visibility="private")
         return event
 
-    def clear_on(self, *triggers: Any) -> None:
-        """Work that is under way stops too, since its result would be of another photograph."""
-        gr.on(
-            triggers,
-            lambda: self.blank,
-            None,
-            list(self.blank),
-            queue=False,
-            cancels=self._events,
-            show_progress="hidden",
-            api_visibility="private",
-        )
+    def clear_on(self, *triggers: Any) -> Any:
+        """Clear the result, and overtake any that is under way."""
+
+        def clear(count: list[int]) -> Changes:
+            count[0] += 1
+            return self.blank
+
+        return gr.on(triggers, clear, [self._changes], list(self.blank), queue=False, **_UNSEEN)
 
     def fill_on(
         self, button: gr.Button, fill: Callable[..., Any], inputs: Any, outputs: Any
     ) -> Any:
         """An example's first step, for the work to run `after`."""
-        return button.click(fill, inputs, outputs, show_progress="hidden", api_visibility="private")
+        return self.clear_on(button.click).then(fill, inputs, outputs, **_UNSEEN)
 
 
 def upload_box(label: str, **options: Any) -> gr.File:

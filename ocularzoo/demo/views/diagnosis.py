@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import gradio as gr
 
 from ocularzoo.demo import markup
-from ocularzoo.demo.examples import example_file
+from ocularzoo.demo.examples import example_file, is_sample
 from ocularzoo.demo.views.base import (
     Changes,
     Steps,
@@ -104,6 +104,8 @@ class DiagnosisView(View):
         given = {side: path for side, path in zip(_SIDES, (left, right), strict=True) if path}
         if not given:
             raise InputError("Upload a photograph of at least one eye first, or try the example")
+        if len({is_sample(self.desk.files.upload(path)) for path in given.values()}) > 1:
+            raise InputError("One eye is still that of the example; remove or replace it")
         scenes = {side: Scene(self.read(path)) for side, path in given.items()}
         diagnoser = yield from self._diagnoser(model)
         found = diagnoser.predict(

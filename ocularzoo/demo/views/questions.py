@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import gradio as gr
 
 from ocularzoo.demo import markup
-from ocularzoo.demo.examples import example_file
+from ocularzoo.demo.examples import example_file, is_sample
 from ocularzoo.demo.views.base import (
     Steps,
     View,
@@ -69,6 +69,7 @@ class QuestionView(View):
                 model, photo = self.model_menu(), upload_box("Photograph")
                 question = gr.Textbox(DEFAULT_QUESTION, label="Question", max_length=10_000)
                 options = gr.Textbox(
+                    "",
                     label="Options",
                     placeholder="Optional: one to a line",
                     lines=3,
@@ -153,8 +154,10 @@ class QuestionView(View):
         table = self.desk.files.new_folder() / "answers.csv"
         write_csv(table, list({column: None for row in talk.rows for column in row}), talk.rows)
         chances = {"Share among these options; not calibrated": answer.probabilities}
+        truth = "This sample is a healthy eye, so any disease that the model names is its error."
         changes = {
-            self.status: markup.outcome(answer.status, answer.reason),
+            self.status: markup.outcome(answer.status, answer.reason)
+            + (markup.note(truth) if is_sample(path) else ""),
             self.chat: talk.messages(),
             self.bars: markup.joined(
                 [markup.bars(chances, "Option") if choices else "", markup.limits(entry)]

@@ -55,6 +55,8 @@ class SegmentationView(View):
                 self.threshold = gr.Slider(
                     0.05, 0.95, 0.5, step=0.01, label="Threshold", visible=False
                 )
+                # Its box takes any number, and none while it is being typed.
+                self.threshold.preprocess = lambda value: min(max(value or 0.5, 0.05), 0.95)
                 self.download = download_button("Download masks")
             with gr.Column(scale=3):
                 self.slider = gr.ImageSlider(

@@ -1,7 +1,8 @@
 """Five gazes of each eye, with advice on each, and TAO's report."""
 
 import shutil
-from collections.abc import Generator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,16 +36,27 @@ if TYPE_CHECKING:
     from ocularzoo.workflows.tao.pipeline import Pipeline
 
 Slot = tuple[str, str]
-# A visitor's files. The same mapping serves all their requests, which may overlap.
-Taken = dict[Slot, Path]
-
 _PARTS_MODEL = "eye-parts"
 _PREVIEW_PX = 480
+_EXAMPLE = "the example"
 _GUIDE = (
     "Photograph one eye at a time, filling most of the frame, with the lids held back. Left and "
-    "right are the subject's own, and pictures must not be mirrored."
+    "right are the subject's own, and pictures must not be mirrored. For DICOM, use the button "
+    "for named files."
 )
 _FRAME = markup.Markup('<iframe class="report" title="Report" sandbox srcdoc="{}"></iframe>')
+
+
+@dataclass
+class Taken:
+    """A visitor's photographs, whose `owner` is a subject in their names, if any.
+
+    All the visitor's requests share it, and they may overlap.
+    """
+
+    photos: dict[Slot, Path] = field(default_factory=dict)
+    previews: set[str] = field(default_factory=set)
+    owner: str = ""
 
 
 class TaoView(View):
@@ -69,20 +81,21 @@ class TaoView(View):
                 chart = gr.Radio(shipped_charts(), value=DEFAULT_CHART, label="Zones")
             with gr.Column():
                 subject = self.subject = gr.Textbox(
-                    label="Subject", placeholder="Optional", max_length=200
+                    "", label="Subject", placeholder="Optional", max_length=200
                 )
                 symptoms = self.symptoms = gr.Textbox(
-                    label="Stated symptoms", placeholder="Optional", lines=2
+                    "", label="Stated symptoms", placeholder="Optional", lines=2
                 )
             with gr.Column():
                 run, example = action_buttons("Write report")
                 named = gr.UploadButton(
                     "Upload files named like OD_up.dcm", file_count="multiple", size="md"
                 )
+                anew = gr.Button("New subject", size="md")
                 self.page = download_button("Download report")
                 self.data = download_button("Download JSON")
         self.status, self.report = gr.HTML(), gr.HTML()
-        self.taken = gr.State({})
+        self.taken = self.state(Taken())
         self.blank = {
             self.status: "",
             self.report: "",
@@ -90,27 +103,23 @@ class TaoView(View):
             self.data: offer(None),
         }
 
-        slots = [*self.images.values(), *self.advice.values()]
+        also = [*self.images.values(), *self.advice.values(), model, subject, symptoms]
+        filling = partial(self.on, also=also, overtakable=False)
         for slot, image in self.images.items():
-            also = [image, self.advice[slot]]
-            self.on(
-                [image.input],
-                self._taker(slot),
-                [image, self.taken],
-                also=also,
-                api_visibility="private",
-            )
-        self.on([named.upload], self.add_gazes, [named, self.taken], also=slots)
-        filled = self.on(
-            [example.click], self.add_example, [self.taken], also=[*slots, model, subject, symptoms]
-        )
+            private = {"api_visibility": "private", "trigger_mode": "multiple"}
+            filling([image.input], self._taker(slot), [image, self.taken], **private)
+            filling([image.clear], self._emptier(slot), [self.taken], **private)
+        filling([named.upload], self.add_gazes, [named, self.taken])
+        filling([anew.click], self.new_subject, [self.taken])
+        filled = filling([example.click], self.add_example, [self.taken])
         inputs = [model, chart, subject, symptoms, self.taken]
         self.on([run.click], self.write_report, inputs, after=filled, scroll_to_output=True)
+        self.clear_on(model.input, chart.input, subject.input, symptoms.input)
 
     def _lay_out_slot(self, eye: str, gaze: str) -> None:
-        with gr.Column(min_width=150):
+        with gr.Column(min_width=200):
             image = gr.Image(
-                label=f"{EYES[eye].capitalize()} eye, {'ahead' if gaze == 'centre' else gaze}",
+                label=f"{EYES[eye].capitalize()} eye: look {'ahead' if gaze == 'centre' else gaze}",
                 sources=["upload", "webcam"],
                 webcam_options=gr.WebcamOptions(
                     mirror=False, constraints={"video": {"width": {"ideal": 4096}}}
@@ -129,60 +138,74 @@ class TaoView(View):
                 gr.HTML(elem_id=f"advice-{eye}-{gaze}"),
             )
 
-    def _taker(self, slot: Slot) -> Any:
+    def _taker(self, slot: Slot) -> Callable[..., Steps]:
         def take(given: str | None, taken: Taken) -> Steps:
-            taken.pop(slot, None)
-            yield (
-                (yield from self._checked(slot, given, taken)) if given else {self.advice[slot]: ""}
-            )
+            # As a slot is emptied, Gradio may report the picture that it showed as new input.
+            is_new = given and given not in taken.previews
+            yield from self._fill({slot: given}, "", taken) if given and is_new else [self.blank]
 
         return take
 
-    def _checked(self, slot: Slot, given: str, taken: Taken) -> Generator[Changes, None, Changes]:
-        taken.pop(slot, None)
-        try:
-            rgb = self.read(given)
-        except InputError as error:
-            return {
-                self.images[slot]: None,
-                self.advice[slot]: markup.outcome("failed", str(error)),
-            }
-        taken[slot], entry = self.desk.files.upload(given), self.desk.catalogue.find(_PARTS_MODEL)
+    def _emptier(self, slot: Slot) -> Callable[..., Steps]:
+        def empty(taken: Taken) -> Steps:
+            taken.photos.pop(slot, None)
+            yield {self.images[slot]: None, self.advice[slot]: ""}
+
+        return empty
+
+    def new_subject(self, taken: Taken) -> Steps:
+        taken.photos, taken.owner = {}, ""
+        texts = (*self.advice.values(), self.subject, self.symptoms)
+        yield dict.fromkeys(self.images.values()) | dict.fromkeys(texts, "")
+
+    def _fill(self, files: Mapping[Slot, str], owner: str, taken: Taken) -> Steps:
+        """The slots are first emptied if these are another's than those that they hold."""
+        changes: Changes = {}
+        if owner != taken.owner and (owner or taken.owner == _EXAMPLE):
+            changes = next(self.new_subject(taken)) | {self.subject: owner}
+            taken.owner = owner
+        paths = {slot: self.desk.files.upload(given) for slot, given in files.items()}
+        taken.photos |= paths
+        entry = self.desk.catalogue.find(_PARTS_MODEL)
         load = partial(load_predictor, entry, device=self.desk.device)
         parts: Any = yield from self.loaded(entry.name, weights_key(entry), load)
-        checks = Cascade(parts, None, []).examine(rgb, slot[1], {}).checks
-        advice = " ".join(f"{CHECKS[c][0].capitalize()}. {CHECKS[c][1]}" for c in checks)
-        return {
-            self.images[slot]: self.picture(shrink_to(rgb, _PREVIEW_PX)),
-            self.advice[slot]: markup.outcome("flagged" if checks else "ok", advice),
-        }
+        for slot, path in paths.items():
+            preview, advice = self._checked(Cascade(parts, None, []), path, slot[1])
+            if taken.photos.get(slot) is path:  # and was not replaced meanwhile
+                changes |= {self.images[slot]: preview, self.advice[slot]: advice}
+                if preview:
+                    taken.previews.add(preview)
+                else:
+                    del taken.photos[slot]
+        yield self.blank | changes
+
+    def _checked(self, cascade: Cascade, path: Path, gaze: str) -> tuple[str | None, str]:
+        """A preview, unless the file cannot be read, and the advice."""
+        try:
+            rgb = self.read(str(path))
+        except InputError as error:
+            return None, markup.outcome("failed", str(error))
+        checks = cascade.examine(rgb, gaze, {}).checks
+        advice = " ".join(f"{CHECKS[code][0].capitalize()}. {CHECKS[code][1]}" for code in checks)
+        outcome = markup.outcome("flagged" if checks else "ok", advice, ok="Usable.")
+        return self.picture(shrink_to(rgb, _PREVIEW_PX)), outcome
 
     def add_gazes(self, photographs: list[str], taken: Taken) -> Steps:
-        paths = [self.desk.files.upload(path) for path in photographs]
-        slots: Taken = {}
-        names = read_names([Path(path.name) for path in paths])
-        for path, (subject, eye, gaze) in zip(paths, names, strict=True):
+        files: dict[Slot, str] = {}
+        names = read_names([Path(Path(given).name) for given in photographs])
+        for given, (subject, eye, gaze) in zip(photographs, names, strict=True):
             if not (eye and gaze):
-                raise InputError(f"{path.name} does not name an eye and a gaze, as OD_up.jpg does")
-            if slots.setdefault((eye, gaze), path) != path or subject != names[0].subject:
+                raise InputError(f"{Path(given).name} names no eye and gaze, as OD_up.jpg does")
+            if files.setdefault((eye, gaze), given) != given or subject != names[0].subject:
                 raise InputError("The files must be of one subject, and one for each eye and gaze")
-        yield (yield from self._filled(slots, taken))
-
-    def _filled(self, slots: Taken, taken: Taken) -> Generator[Changes, None, Changes]:
-        changes: Changes = {}
-        for slot, path in slots.items():
-            changes |= yield from self._checked(slot, str(path), taken)
-        return changes
+        yield from self._fill(files, names[0].subject if names else "", taken)
 
     def add_example(self, taken: Taken) -> Steps:
         captures = read_captures(write_example(self.desk.files.new_folder()))
-        slots = {(str(c.eye), str(c.gaze)): c.path for c in captures}
-        changes = yield from self._filled(slots, taken)
-        yield changes | {
-            self.model: EXAMPLE_MODEL,
-            self.subject: captures[0].subject,
-            self.symptoms: captures[0].symptoms,
-        }
+        files = {(str(own.eye), str(own.gaze)): str(own.path) for own in captures}
+        stated = {self.subject: captures[0].subject, self.symptoms: captures[0].symptoms}
+        for changes in self._fill(files, _EXAMPLE, taken):
+            yield changes | stated | {self.model: EXAMPLE_MODEL}
 
     def _load(self, entry: Entry, chart: str) -> "Pipeline":
         from ocularzoo.workflows.tao.pipeline import Pipeline, Settings
@@ -193,12 +216,12 @@ class TaoView(View):
     def write_report(
         self, model: str | None, chart: str, subject: str, symptoms: str, taken: Taken
     ) -> Steps:
-        if not taken:
-            raise InputError("Add a photograph of at least one gaze first, or try the example")
+        if not taken.photos:
+            raise InputError("Add a photograph of at least one gaze; any earlier ones have expired")
         if chart not in shipped_charts():
             raise OcularZooError("Choose one of the charts")
         entry, folder, captures = self.entry(model), self.desk.files.new_folder(), []
-        for (eye, gaze), path in list(taken.items()):
+        for (eye, gaze), path in list(taken.photos.items()):
             copy = folder / f"{eye}_{gaze}{path.suffix}"  # one upload may fill two slots
             shutil.copyfile(self.desk.files.upload(str(path)), copy)
             captures.append(

@@ -13,11 +13,12 @@ from ocularzoo.zoo.entry import Entry
 
 _ROW = Markup(
     '<details class="model"><summary><b>{0.name}</b>'
-    '<span class="badge {0.status}">{0.status}</span><span>{0.summary}</span>'
+    '<span class="badge {0.status}">{0.status}</span><span>{3}</span>'
     '<span class="note">{1}</span></summary><div class="card">{2}</div></details>'
 )
 _HEAD = Markup(
-    '<div class="model head"><b>Model</b><b>Status</b><b>What it is</b><b>Measured</b></div>'
+    '<div class="model head"><b>Model</b><b>Status</b><b>What it is</b>'
+    "<b>Measured, or how to train it</b></div>"
 )
 _GUIDE = (
     "Click a model for its card. A recipe has no weights: train it, and give the demo its "
@@ -41,11 +42,13 @@ class ZooView(View):
 
 
 def _table(entries: Sequence[Entry]) -> Markup:
-    return _HEAD + markup.joined(map(_row, sorted(entries, key=lambda e: (not e.weights, e.name))))
+    return _HEAD + markup.joined(map(_row, sorted(entries, key=lambda entry: not entry.weights)))
 
 
 def _row(entry: Entry) -> Markup:
     figures = (
         headline_figures(entry) if entry.weights else Markup("<code>{}</code>").format(usage(entry))
     )
-    return _ROW.format(entry, figures, Markup(_MARKDOWN.render(model_card(entry))))
+    return _ROW.format(
+        entry, figures, Markup(_MARKDOWN.render(model_card(entry))), entry.summary.replace("`", "")
+    )
