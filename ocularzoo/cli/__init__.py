@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ocularzoo import __version__
-from ocularzoo.cli import analyze, demo, predict, tao, training, zoo
+from ocularzoo.cli import analyze, demo, own_data, predict, tao, training, zoo
 from ocularzoo.errors import OcularZooError
 
 
@@ -18,7 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"ocularzoo {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for group in (analyze, predict, tao, demo, zoo, training):
+    for group in (analyze, predict, tao, demo, zoo, own_data, training):
         group.add_commands(commands)
     options = parser.parse_args(arguments)
     logging.getLogger("ocularzoo").setLevel(logging.INFO)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ocularzoo.cli.runs import add_device_argument
+from ocularzoo.cli.runs import add_device_argument, positive_number
 from ocularzoo.errors import OcularZooError
 from ocularzoo.installation import require_extra
 
@@ -28,10 +28,26 @@ def add_commands(commands: Any) -> None:
         metavar="RECIPE=FILE",
         help="weights for a model whose status is recipe",
     )
-    add("--keep-minutes", type=_positive, default=60, metavar="N", help="of uploads; default: 60")
-    add("--upload-mb", type=_positive, default=200, metavar="N", help="of a file; default: 200")
     add(
-        "--memory-gb", type=_positive, default=4, metavar="N", help="models go above it; default: 4"
+        "--keep-minutes",
+        type=positive_number,
+        default=60,
+        metavar="N",
+        help="of uploads; default: 60",
+    )
+    add(
+        "--upload-mb",
+        type=positive_number,
+        default=200,
+        metavar="N",
+        help="of a file; default: 200",
+    )
+    add(
+        "--memory-gb",
+        type=positive_number,
+        default=4,
+        metavar="N",
+        help="models go above it; default: 4",
     )
     add_device_argument(parser)
     parser.set_defaults(run=_demo)
@@ -42,12 +58,6 @@ def _checkpoint(text: str) -> tuple[str, Path]:
     if not equals:
         raise argparse.ArgumentTypeError("give a recipe and a file: wnet-paper-drive=best.pth")
     return name, Path(file)
-
-
-def _positive(text: str) -> float:
-    if not 0 < float(text) < 10**6:
-        raise argparse.ArgumentTypeError("give a number above 0")
-    return float(text)
 
 
 def _password(user: str) -> str:

@@ -1,7 +1,8 @@
-"""What `predict`, `analyze` and `tao` share."""
+"""What several commands share."""
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,3 +48,15 @@ def print_tally(tally: "Tally", out: Path) -> int:
         for line in filter(None, (row.get("answer"), ", ".join(chances))):
             print(line)
     return 1 if counts["failed"] else 0
+
+
+def print_columns(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def positive_number(text: str) -> float:
+    if not 0 < float(text) < 10**6:
+        raise argparse.ArgumentTypeError("give a number above 0")
+    return float(text)

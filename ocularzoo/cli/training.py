@@ -39,6 +39,10 @@ def add_commands(commands: Any) -> None:
 
 def _add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or a zoo model's name")
+    add_config_options(parser)
+
+
+def add_config_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data-root", type=Path, help="the folder of the data")
     parser.add_argument(
         "--cfg-options",
@@ -58,7 +62,7 @@ def _add_shared_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--local_rank", "--local-rank", help=argparse.SUPPRESS)
 
 
-def _load_config(options: argparse.Namespace) -> Any:
+def config_of(options: argparse.Namespace) -> Any:
     require_openmmlab()
     from mmengine import DictAction
 
@@ -80,14 +84,14 @@ def _load_config(options: argparse.Namespace) -> Any:
 
 
 def _train(options: argparse.Namespace) -> None:
-    config = _load_config(options)
+    config = config_of(options)
     from ocularzoo.workflows.training import train
 
     train(config, resume=options.resume == "auto" or options.resume or False, amp=options.amp)
 
 
 def _test(options: argparse.Namespace) -> None:
-    config = _load_config(options)
+    config = config_of(options)
     from ocularzoo.workflows.training import evaluate
 
     evaluate(
@@ -100,7 +104,7 @@ def _test(options: argparse.Namespace) -> None:
 
 
 def _questions(options: argparse.Namespace) -> None:
-    config = _load_config(options)
+    config = config_of(options)
     from ocularzoo.workflows.config_parts import asks_questions
     from ocularzoo.workflows.converting import write_question_files
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import ocularzoo
+from ocularzoo.cli.runs import print_columns
 
 _NAME_HELP = "a model from `ocularzoo list`"
 
@@ -42,9 +43,7 @@ def _list(options: argparse.Namespace) -> None:
         return
     columns = ("name", "task", "status", "summary")
     rows = [[column.upper() for column in columns]] + [[m[c] for c in columns] for m in models]
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_columns(rows)
 
 
 def _info(options: argparse.Namespace) -> None:

@@ -17,6 +17,11 @@ class RiteDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = _METAINFO
     FOLDER = "RITE"
+    LAYOUT = (
+        "training/images/21_training.tif",
+        "training/av/21_training.png",
+        "test/av/01_test.png",
+    )
     # The labels of image 34 lack half of its vessels.
     SPLITS: ClassVar = {
         split: [name for name in names if name != "34"]
@@ -37,6 +42,7 @@ class HRFArteryVeinDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = _METAINFO
     FOLDER = HRFVesselDataset.FOLDER
+    LAYOUT = ("images/01_h.jpg", "HRF_AV_GT/01_h_AVmanual.png")
     SPLITS: ClassVar = HRFVesselDataset.SPLITS
 
     def locate(self, name: str) -> dict[str, Any]:

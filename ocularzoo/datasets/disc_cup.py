@@ -22,6 +22,7 @@ class RefugeDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = _METAINFO
     FOLDER = "REFUGE*"
+    LAYOUT = (".../g0001.jpg", ".../g0001.bmp", ".../V0001.jpg", ".../T0001.jpg")
 
     def names(self, part: str) -> list[str]:
         def starting(letters: str) -> list[str]:
@@ -44,6 +45,12 @@ class DrishtiDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = _METAINFO
     FOLDER = "Drishti-GS*"
+    LAYOUT = (
+        "Training/Images/drishtiGS_002.png",
+        ".../drishtiGS_002_ODsegSoftmap.png",
+        ".../drishtiGS_002_cupsegSoftmap.png",
+        "Test/Images/drishtiGS_001.png",
+    )
 
     def names(self, part: str) -> list[str]:
         half = "Test" if part == "test" else "Training"

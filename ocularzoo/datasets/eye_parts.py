@@ -27,6 +27,7 @@ class EyePartsDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": EYE_PARTS}
     FOLDER = "EyeParts"
+    LAYOUT = ("real/images/r0.jpg", "real/masks/r0.png", "rendered/images/1000.jpg")
 
     def __init__(
         self, data_root: str, split: Split, rendered: bool = False, **options: Any

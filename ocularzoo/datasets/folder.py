@@ -19,6 +19,7 @@ class FolderDataset(MultiLabelDataset):
         legend: What the values of a label image mean, such as
             `[(0, []), (1, ["iris"]), (2, ["iris", "pupil"]), (255, "ignore")]`.
         glare: A third folder, of glare masks for `PCPLoss` and mGFPR.
+        only: The photographs to take, by their paths from `images`; by default, all.
     """
 
     def __init__(
@@ -29,17 +30,18 @@ class FolderDataset(MultiLabelDataset):
         masks: str = "masks",
         legend: Legend | None = None,
         glare: str | None = None,
+        only: Sequence[str] | None = None,
         **options: Any,
     ) -> None:
         self.images = Path(data_root, images)
         self.masks = Path(data_root, masks)
-        self.legend = legend
+        self.legend, self.only = legend, only
         self.glare = glare and Path(data_root, glare)
         super().__init__(data_root=data_root, metainfo={"classes": tuple(classes)}, **options)
 
     def load_data_list(self) -> list[dict[str, Any]]:
-        pairs = pair_masks(self.images, self.masks, self.metainfo["classes"])
-        glare = pair_masks(self.images, self.glare, ["glare"]) if self.glare else {}
+        pairs = pair_masks(self.images, self.masks, self.metainfo["classes"], self.only)
+        glare = pair_masks(self.images, self.glare, ["glare"], self.only) if self.glare else {}
         return [
             self.record(image, masks, legend=self.legend, glare=glare.get(image))
             for image, masks in pairs.items()

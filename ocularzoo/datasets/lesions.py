@@ -19,6 +19,10 @@ class IDRiDDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": tuple(_CODES)}
     FOLDER = "IDRiD"
+    LAYOUT = (
+        "A. Segmentation/1. Original Images/a. Training Set/IDRiD_01.jpg",
+        "A. Segmentation/2. All Segmentation Groundtruths/a. Training Set/.../IDRiD_01_MA.tif",
+    )
 
     def names(self, part: str) -> list[str]:
         half = "b. Testing Set" if part == "test" else "a. Training Set"

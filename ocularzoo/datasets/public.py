@@ -1,5 +1,6 @@
 """What the public sets share: a known folder, and named splits."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Literal, TypeVar, get_args
 
@@ -18,6 +19,8 @@ class PublicDataset(MultiLabelDataset):
     """
 
     FOLDER: ClassVar[str]
+    # An example of each kind of file that it reads.
+    LAYOUT: ClassVar[Sequence[str]]
     SPLITS: ClassVar[dict[str, list[str]]]
 
     def __init__(self, data_root: str, split: Split, **options: Any) -> None:
@@ -37,7 +40,8 @@ class PublicDataset(MultiLabelDataset):
         name = self.FOLDER.rstrip("*")
         raise InputError(
             f"{root / patterns[0]} is missing. Unpack {name} and give its folder, "
-            f"or the folder that holds {name}/, as --data-root"
+            f"or the folder that holds {name}/, as --data-root. It should hold:\n  "
+            + "\n  ".join(self.LAYOUT)
         )
 
     def find(self, *patterns: str, root: Path | None = None) -> Path:

@@ -25,6 +25,11 @@ class MLSASDDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": SCLERA_CLASSES}
     FOLDER = "ML-SASD"
+    LAYOUT = (
+        "Clinical/positive/train/image/1.jpg",
+        "Clinical/positive/train/mask/1.npy",
+        "Clinical/negative/train/mask/1.npy",
+    )
 
     def __init__(
         self,
@@ -75,6 +80,7 @@ class SBVPIDataset(PublicDataset):
 
     METAINFO: ClassVar[dict[str, Any]] = {"classes": SCLERA_CLASSES}
     FOLDER = "SBVPI"
+    LAYOUT = (".../1L_l_1.jpg", ".../1L_l_1_vessels.png")
 
     def names(self, part: str) -> list[str]:
         if part != "test":

@@ -16,6 +16,12 @@ class DriveVesselDataset(_VesselDataset):
     """DRIVE, with the first observer's labels."""
 
     FOLDER = "DRIVE"
+    LAYOUT = (
+        "training/images/21_training.tif",
+        "training/1st_manual/21_manual1.gif",
+        "training/mask/21_training_mask.gif",
+        "test/images/01_test.tif",
+    )
     SPLITS: ClassVar = {
         "train": [f"{number}" for number in range(21, 37)],
         "val": [f"{number}" for number in range(37, 41)],
@@ -40,6 +46,7 @@ class ChaseVesselDataset(_VesselDataset):
     """
 
     FOLDER = "CHASE_DB1"
+    LAYOUT = ("Image_01L.jpg", "Image_01L_1stHO.png")
     SPLITS: ClassVar = {
         split: [f"Image_{child:02}{eye}" for child in children for eye in "LR"]
         for split, children in {"train": range(1, 4), "val": [4], "test": range(5, 15)}.items()
@@ -55,6 +62,7 @@ class HRFVesselDataset(_VesselDataset):
     """HRF: healthy, glaucomatous and diabetic eyes."""
 
     FOLDER = "HRF"
+    LAYOUT = ("images/01_h.jpg", "manual1/01_h.tif", "mask/01_h_mask.tif")
     SPLITS: ClassVar = {
         split: [f"{number:02}_{group}" for number in numbers for group in ("h", "g", "dr")]
         for split, numbers in {"train": range(1, 5), "val": [5], "test": range(6, 16)}.items()

@@ -9,6 +9,7 @@ from ocularzoo.engine.checkpoint_hook import SafeCheckpointHook
 from ocularzoo.engine.muon import ConvMuon
 from ocularzoo.engine.patient_hooks import CalibratingValLoop, PatienceHook
 from ocularzoo.engine.runner import ZooRunner
+from ocularzoo.engine.time_limit import TimeLimitHook
 from ocularzoo.engine.visualization_hook import MultiLabelVisualizationHook
 
 __all__ = [
@@ -18,5 +19,6 @@ __all__ = [
     "MultiLabelVisualizationHook",
     "PatienceHook",
     "SafeCheckpointHook",
+    "TimeLimitHook",
     "ZooRunner",
 ]

@@ -1,7 +1,7 @@
 """List the files of a folder that may be photographs."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 _LITTER = {
@@ -26,13 +26,16 @@ _DOCUMENT_SUFFIXES = (
 )
 
 
-def list_files(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> Iterator[Path]:
+def list_files(
+    folder: Path, skip: Callable[[Path], bool] = lambda _: False, also: Collection[str] = ()
+) -> Iterator[Path]:
     """Yield files below `folder` in a fixed order, without documents and system litter.
 
     Subfolders for which `skip` is true are left out. One that cannot be listed is yielded
-    itself, so that it is reported.
+    itself, so that it is reported. Documents with a suffix in `also` are kept.
     """
     visited: set[str] = set()
+    documents = set(_DOCUMENT_SUFFIXES).difference(also)
 
     def walk(current: Path) -> Iterator[Path]:
         real = os.path.realpath(current)
@@ -49,7 +52,7 @@ def list_files(folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> 
             path = current / name
             if is_litter(path):
                 continue
-            if not is_folder and path.suffix.lower() not in _DOCUMENT_SUFFIXES:
+            if not is_folder and path.suffix.lower() not in documents:
                 yield path
             elif is_folder and not skip(path):
                 yield from walk(path)

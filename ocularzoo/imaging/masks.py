@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from ocularzoo.errors import InputError
+from ocularzoo.imaging import labelme
 from ocularzoo.imaging.legends import Legend, read_labels
 from ocularzoo.imaging.limits import check_file, check_pixel_count
 from ocularzoo.imaging.mask_image import (
@@ -30,7 +31,7 @@ _FEWEST_SHADES = 8
 def read_masks(
     source: Path | Sequence[Path], classes: Sequence[str], legend: Legend | None = None
 ) -> np.ndarray:
-    """Read one file per class, an HxWxC `.npy` file or a label image as HxWxC uint8.
+    """Read one file per class, an HxWxC `.npy` file, LabelMe's JSON or a label image as HxWxC.
 
     Without a legend, a label image is read by its classes: one class as a binary mask, `disc`
     and `cup` from 0/128/255, `artery` and `vein` from colours, and others as 0 for the
@@ -39,6 +40,9 @@ def read_masks(
     Raises:
         InputError: Naming the file, if it is unreadable or holds a value with no meaning.
     """
+    if isinstance(source, Path) and source.suffix.lower() == labelme.SUFFIX:
+        with _naming(source):
+            return labelme.read_labelme(source, classes)
     if legend is not None and (not isinstance(source, Path) or source.suffix.lower() == ".npy"):
         raise InputError(f"{source}: a legend applies to one label image, not to masks per class")
     if not isinstance(source, Path):

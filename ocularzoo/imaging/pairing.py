@@ -6,18 +6,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ocularzoo.errors import InputError
+from ocularzoo.imaging import labelme
 from ocularzoo.imaging.folders import list_files
 
+Masks = Path | list[Path]
 _NAME_ENDINGS = ("", "_mask", "-mask", "_gt", "_label", "_seg")
 
 
 class MaskIndex:
-    """The masks below a folder, without the subfolders for which `skip` is true."""
+    """The masks below a folder, without the subfolders and pictures for which `skip` is true."""
 
     def __init__(self, folder: Path, skip: Callable[[Path], bool] = lambda _: False) -> None:
+        self.folder = folder
         self._by_name: dict[str, list[Path]] = defaultdict(list)
-        for mask in list_files(folder, skip):
-            self._by_name[_key(mask.relative_to(folder).with_suffix(""))].append(mask)
+        for mask in list_files(folder, skip, also=[labelme.SUFFIX]):
+            if mask.suffix.lower() == labelme.SUFFIX or not skip(mask):
+                self._by_name[_key(mask.relative_to(folder).with_suffix(""))].append(mask)
 
     def __iter__(self) -> Iterator[Path]:
         return (mask for masks in self._by_name.values() for mask in masks)
@@ -37,14 +41,27 @@ class MaskIndex:
         return None
 
 
-def pair_masks(images: Path, masks: Path, classes: Sequence[str]) -> dict[Path, Path | list[Path]]:
-    """Map each photograph to its label file, or to one file per class.
+def pair_masks(
+    images: Path, masks: Path, classes: Sequence[str], only: Sequence[str] | None = None
+) -> dict[Path, Masks]:
+    """As `match_masks`, but it raises InputError with the first fault."""
+    pairs, faults = match_masks(images, masks, classes, only)
+    if faults:
+        raise InputError(faults[0])
+    return pairs
+
+
+def match_masks(
+    images: Path, masks: Path, classes: Sequence[str], only: Sequence[str] | None = None
+) -> tuple[dict[Path, Masks], list[str]]:
+    """Each photograph's label file, or its file per class; and a message for each without.
 
     For `images/a/x.jpg` that is `masks/a/x.*` (or `x_mask.*`, `x_gt.*`, `x.jpg.*` ...), or else
     `masks/<class>/a/x.*` or `masks/a/x_<class>.*` for every class. Letter case does not matter.
+    `only` lists the photographs to take, from `images`.
 
     Raises:
-        InputError: Naming the files, if a mask is missing or could belong to two photographs.
+        InputError: If a folder is missing or empty, or a mask could belong to two photographs.
     """
     for folder in (images, masks):
         if not folder.is_dir():
@@ -52,23 +69,34 @@ def pair_masks(images: Path, masks: Path, classes: Sequence[str]) -> dict[Path, 
                 f"{folder} is not a folder. Expected photographs in {images} and masks of the "
                 f"same names in {masks}"
             )
-    if images.resolve() == masks.resolve():
+    is_one_folder = images.samefile(masks)  # as LabelMe saves them
+    index = MaskIndex(masks, skip=Path.is_file if is_one_folder else images.samefile)
+    if is_one_folder and not any(index):
         raise InputError(f"Photographs and masks need separate folders, but both are {images}")
-    index = MaskIndex(masks, skip=images.samefile)
-    photos = list(list_files(images, skip=masks.samefile))
+    photos = list(
+        list_files(images, masks.samefile) if only is None else map(images.joinpath, only)
+    )
     if not photos:
         raise InputError(f"{images} holds no photographs")
-    pairs: dict[Path, Path | list[Path]] = {}
+    pairs: dict[Path, Masks] = {}
+    faults = []
     for photo in photos:
-        relative = photo.relative_to(images)
-        whole, parts = index.find(relative), {name: index.find(relative, name) for name in classes}
-        if whole is None and None in parts.values():
-            lacking = " for " + ", ".join(name for name, part in parts.items() if part is None)
-            lacking = lacking if any(parts.values()) else ""
-            raise InputError(f"{photo} has no mask{lacking} in {masks}")
-        pairs[photo] = whole or [part for part in parts.values() if part]
-    check_unshared({p: m if isinstance(m, Path) else m[0] for p, m in pairs.items()})
-    return pairs
+        try:
+            pairs[photo] = _masks_of(index, photo.relative_to(images), classes)
+        except InputError as error:
+            faults.append(f"{images}/{error}")
+    if pairs:
+        check_unshared({p: m if isinstance(m, Path) else m[0] for p, m in pairs.items()})
+    return pairs, faults
+
+
+def _masks_of(index: MaskIndex, photo: Path, classes: Sequence[str]) -> Masks:
+    whole, parts = index.find(photo), {name: index.find(photo, name) for name in classes}
+    if whole is None and None in parts.values():
+        lacking = " for " + ", ".join(name for name, part in parts.items() if part is None)
+        lacking = lacking if any(parts.values()) else ""
+        raise InputError(f"{photo} has no mask{lacking} in {index.folder}")
+    return whole or [part for part in parts.values() if part]
 
 
 def _key(name: Path | str) -> str:

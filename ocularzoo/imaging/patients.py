@@ -39,6 +39,13 @@ def identify_patients(listed: Mapping[Path, str | None]) -> dict[Path, Patient]:
     return patients
 
 
+def person_of(path: Path, root: Path) -> object:
+    """What a DICOM tag or a name with a side tells of whose it is, alike below any `root`."""
+    inside = path.relative_to(root) if path.is_relative_to(root) else path
+    home = _without_side(inside)
+    return read_identity(path)[0] or (None if home == inside else str(home).casefold())
+
+
 def _without_side(path: Path) -> Path:
     """`12_left.jpg`, `12/left.jpg` and `left/12.jpg` all become `12/`; others stay as they are."""
     rest, side = split_side(path.stem)

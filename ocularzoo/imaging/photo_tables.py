@@ -14,6 +14,7 @@ IDENTITY_HEADINGS = {
     ),
     "eye": ("eye", "laterality", "side"),
 }
+LABEL_HEADINGS = ("label", "labels", "diagnosis", "diagnoses", "class", "classes")
 _PATH_HEADINGS = ("file", "path", "file path", "image path", "file name", "image", "photo")
 _SIDE_HEADINGS = {
     side: tuple(

@@ -108,3 +108,9 @@ def _is_registered(part: str, own_scope: str) -> bool:
     found = MODELS.children[scope].module_dict.get(key)
     found = found or (MODELS.module_dict.get(key) if scope == own_scope else None)
     return found is not None and not _LOADS_CODE.match(found.__module__)
+
+
+def imports_of(entry: Entry) -> list[str]:
+    """The modules that register the parts of an entry whose config has been read."""
+    is_json = entry.config_path.suffix == ".json"
+    return json.loads(entry.config_path.read_bytes()).get("imports", []) if is_json else []

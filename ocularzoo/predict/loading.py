@@ -28,6 +28,15 @@ def load_predictor(entry: Entry, *, device: Device = "auto", callers: int = 1) -
     return predictor
 
 
+def load_segmenter(entry: Entry, device: Device, callers: int) -> Segmenter:
+    model = (
+        load_predictor(entry, device=device, callers=callers) if entry.task == TASKS[0] else None
+    )
+    if not isinstance(model, Segmenter):
+        raise OcularZooError(f"{entry.name} is no segmenter")
+    return model
+
+
 def make_predictor(
     entry: Entry, load: Callable[[Entry], Runtime], base: Predictor[Any] | None
 ) -> Predictor[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -47,14 +48,27 @@ _NEUTRAL_STEPS = (
 )
 
 
-def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Entry:
-    """Store the run's best weights, its network and its validation scores as `name`.
-
-    The entry is a folder that stands alone, and holds no path or name from the training data.
-    """
+def require_free_name(name: str) -> None:
     check_name(name)
     if any(entry.name.lower() == name.lower() for entry in list_entries()):
         raise OcularZooError(f"A model named {name!r} exists; choose another name")
+    if (folder := home_folder("zoo") / name).exists():
+        raise OcularZooError(f"{folder} exists; choose another name")
+
+
+def add_run(
+    work_dir: Path,
+    name: str,
+    *,
+    checkpoint: Path | None = None,
+    facts: Mapping[str, Any] | None = None,
+) -> Entry:
+    """Store the run's best weights, its network and its validation scores as `name`.
+
+    The entry is a folder that stands alone, and holds no path or name from the training data.
+    `facts` replace fields of its metafile.
+    """
+    require_free_name(name)
     record = _read_record(work_dir)
     if checkpoint is None and not record["finished"]:
         raise OcularZooError(
@@ -71,8 +85,6 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
     imports = [module for module in imports if module.partition(".")[0] != "ocularzoo"]
 
     zoo = home_folder("zoo")
-    if (zoo / name).exists():
-        raise OcularZooError(f"{zoo / name} exists; choose another name")
     with tempfile.TemporaryDirectory(prefix=".adding-", dir=zoo) as scratch:
         folder = Path(scratch, name)
         folder.mkdir()
@@ -83,7 +95,7 @@ def add_run(work_dir: Path, name: str, *, checkpoint: Path | None = None) -> Ent
                 if isinstance(base := part.get(key), str):
                     part[key] = _findable(base)
         (folder / "config.json").write_text(json.dumps(network, indent=2) + "\n", encoding="utf-8")
-        row = _metafile_row(name, record, content.get("meta", {}).get("iter"))
+        row = _metafile_row(name, record, content.get("meta", {}).get("iter")) | dict(facts or {})
         row["weights"] = {"source": WEIGHTS_FILE, "sha256": sha256_of(folder / WEIGHTS_FILE)}
         trust_modules(imports)
         built = _build(_write_metafile(folder, row))  # what cannot load is never added

@@ -28,7 +28,7 @@ Row = dict[str, Any]
 RESULTS = "results.csv"
 MASKS, OVERLAYS, EARLIER = "masks", "overlays", "earlier"
 _REFRESH_SECONDS = 5
-_OWN_COLUMNS = {"flags": "analyze", "gaze": "tao"}
+_OWN_COLUMNS = {"flags": "analyze", "gaze": "tao", "truth": "validate"}
 
 
 def is_output_folder(folder: Path) -> bool:

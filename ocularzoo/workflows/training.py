@@ -23,6 +23,7 @@ from ocularzoo.models.zoo_config import read_model_config
 from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
 from ocularzoo.workflows.config_parts import LOADERS, asks_questions, parts, steps_of
 from ocularzoo.workflows.eye_configs import prepare_testing, prepare_training, reads_two_eyes
+from ocularzoo.workflows.own_data.config_samples import check_quickly
 from ocularzoo.workflows.teaching import prepare_lessons
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, is_zoo_name
@@ -75,6 +76,7 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> A
         return trainer
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
+    check_quickly(config)
     prepare_lessons(config)
     if reads_two_eyes(config):
         prepare_training(config)

@@ -291,3 +291,13 @@ def test_the_shipped_model_sees_a_large_photograph_as_its_small_copy(tmp_path):
     model = ocularzoo.load("binext")
     assert model.gradcam(model.predict(tmp_path / "large_left.jpg"), "G")["left"].max() == 1
     assert large[2:7].max() < 0.1  # the sample shows none of these five
+
+
+def test_finetuning_on_a_table_of_other_labels(cli, drawn_run, public_sets, tmp_path):
+    options = ("--table", public_sets / "labels.csv", "--work-dir", tmp_path, "--minutes", "0.1")
+    status, printed = cli("finetune", "drawn", *options, "--name", "scars")
+    assert (status, "Brier on" in printed) == (0, True), printed
+    entry = find_entry("scars")
+    assert (entry.classes, entry.segmenters) == (["normal", "scar"], find_entry("drawn").segmenters)
+    status, printed = cli("finetune", "scars", *options, "--name", "scars-again")
+    assert (status, "before: 0." in printed) == (0, True), printed

@@ -12,6 +12,7 @@ import numpy as np
 from labelled import labelled_photos
 
 from ocularzoo import measure
+from ocularzoo.biomarkers.agreement import intraclass_correlations
 from ocularzoo.datasets import DrishtiDataset, HRFArteryVeinDataset, RefugeDataset, RiteDataset
 from ocularzoo.imaging.fov import find_field_of_view
 from ocularzoo.imaging.legends import IGNORE
@@ -30,15 +31,6 @@ VESSEL_COLUMNS = (
     ),
 )
 DISC_COLUMNS = ("cdr_vertical", "cdr_horizontal", "disc_diameter_px")
-
-
-def intraclass_correlations(pairs: np.ndarray) -> tuple[float, float]:
-    """Absolute agreement and consistency of Nx2 ratings (Shrout and Fleiss, 1979)."""
-    count = len(pairs)
-    subjects, raters = 2 * pairs.mean(axis=1).var(ddof=1), count * pairs.mean(axis=0).var(ddof=1)
-    error = np.diff(pairs, axis=1).var(ddof=1) / 2
-    absolute = (subjects - error) / (subjects + error + 2 * (raters - error) / count)
-    return absolute, (subjects - error) / (subjects + error)
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ def split_patients(
     parts = np.where(_deal(labels, folds, random) == fold, 2, 0)
     rest = np.flatnonzero(parts == 0)
     parts[rest] = _deal(labels[rest], val_every, random) == 0
-    person = _people(marks)
+    person = people_of(marks)
     first = np.unique(person, return_index=True)[1]
     return np.array(SPLITS)[parts[first[person]]]
 
@@ -69,7 +69,8 @@ def _deal(labels: np.ndarray, hands: int, random: np.random.Generator) -> np.nda
     return np.argsort(order) % hands
 
 
-def _people(marks: Sequence[Sequence[Hashable]]) -> np.ndarray:
+def people_of(marks: Sequence[Sequence[Hashable]]) -> np.ndarray:
+    """A number for each row, which those share that are linked by any mark."""
     owners: dict[Hashable, int] = {}
     links = [(i, owners.setdefault(mark, i)) for i, own in enumerate(marks) for mark in own]
     graph = coo_array((np.ones(len(links)), tuple(np.array(links).T)), shape=(len(marks),) * 2)

@@ -10,11 +10,10 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.datasets.patients.base import LabelledPatient, PatientDataset, either_eye
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
-from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_table
+from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, LABEL_HEADINGS, read_photo_table
 from ocularzoo.imaging.tables import as_flag, listed_phrases
 from ocularzoo.zoo.entry import check_classes
 
-_LABEL_HEADINGS = ("label", "labels", "diagnosis", "diagnoses", "class", "classes")
 _PERSON_HEADINGS = {**IDENTITY_HEADINGS, "visit": ("visit", "visit id", "visit no", "visit date")}
 _VISIT_ADVICE = "give each its `eye`, and tell repeat visits apart with a column headed `visit`"
 
@@ -37,7 +36,7 @@ class PatientTableDataset(PatientDataset):
 
     def read_patients(self) -> list[LabelledPatient]:
         columns: dict[str, Sequence[str]]
-        columns = {f"is {name}": (name,) for name in self.classes} or {"label": _LABEL_HEADINGS}
+        columns = {f"is {name}": (name,) for name in self.classes} or {"label": LABEL_HEADINGS}
         rows: dict[Path, dict[str, str]] = {}
         for path, cells in read_photo_table(self.table, {**columns, **_PERSON_HEADINGS}, columns):
             if not path.is_file():

@@ -1,38 +1,27 @@
 """A subject's report as one HTML page, with no script and nothing to load."""
 
 import base64
-import functools
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from ocularzoo.biomarkers.zone_charts import Chart
 from ocularzoo.imaging.overlay import class_colours, encode_jpeg
 from ocularzoo.imaging.sides import EYES
+from ocularzoo.workflows.pages import template
 from ocularzoo.workflows.tao import heatmaps
 from ocularzoo.workflows.tao.narrative import percent, spoken
-
-
-@functools.cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters |= {"percent": percent, "spoken": spoken}
-    return environment.get_template("page.html")
 
 
 def render_page(
     report: Mapping[str, Any], chart: Chart, maps: Mapping[str, np.ndarray], folder: Path
 ) -> str:
     """`maps` are each eye's merged map, and `folder` holds the pictures that the report names."""
-    return _template().render(
+    return template(Path(__file__).with_name("page.html")).render(
+        percent=percent,
+        spoken=spoken,
         report=report,
         chart=chart,
         heatmaps=heatmaps,

@@ -13,7 +13,7 @@ from ocularzoo.biomarkers.zone_charts import DEFAULT_CHART, load_chart
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.synthetic_eye import EYE_PARTS
 from ocularzoo.predict.graph_cache import fingerprint
-from ocularzoo.predict.loading import load_predictor
+from ocularzoo.predict.loading import load_segmenter
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmenter
 from ocularzoo.predict.writing import load_writer
@@ -72,11 +72,7 @@ class Pipeline:
         )
 
     def _load(self, entry: Entry) -> Segmenter:
-        if entry.task == "segmentation":
-            model = load_predictor(entry, device=self.settings.device, callers=self._workers)
-            if isinstance(model, Segmenter):
-                return model
-        raise OcularZooError(f"{entry.name} is no segmenter of whole photographs")
+        return load_segmenter(entry, self.settings.device, self._workers)
 
     def run(
         self,

@@ -1,0 +1,1 @@
+"""Check labelled data, and fine-tune on it."""

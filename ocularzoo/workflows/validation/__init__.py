@@ -1,0 +1,1 @@
+"""Score a segmenter against the masks that a user brings."""
