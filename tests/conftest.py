@@ -25,11 +25,9 @@ settings.register_profile("quick", max_examples=30, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
-def pytest_collection_finish():
-    gc.freeze()  # mmengine collects garbage for every dataset, and would walk all the imports
-
-
 def pytest_runtest_setup(item):
+    gc.collect()
+    gc.freeze()  # mmengine collects garbage for every dataset, and would walk all that has lived
     if item.get_closest_marker("cuda"):
         import torch
 

@@ -87,14 +87,23 @@ def _samples(options: argparse.Namespace) -> tuple[list["Sample"], list[str]]:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from ocularzoo.workflows.own_data.checking import CONTACT_SHEET, PROBLEMS, write_findings
+    from ocularzoo.workflows.own_data.checking import (
+        CONTACT_SHEET,
+        PROBLEMS,
+        orphans,
+        write_findings,
+    )
     from ocularzoo.workflows.own_data.inspecting import inspect
+    from ocularzoo.workflows.own_data.labelled import census
 
     samples, unpaired = _samples(options)
     if not (samples or unpaired):
         raise OcularZooError("There are no photographs to check")
     findings = inspect(samples, unpaired, progress=True)
+    if options.masks:
+        findings.problems += orphans(options.images, options.masks, samples)
     write_findings(findings, options.out)
+    print(census(samples))
     rows = [("CLASS", "SPLIT", "PHOTOGRAPHS", "AREA")]
     for (name, split), balance in sorted(findings.balance.items()):
         count = findings.counts[split]
@@ -104,6 +113,8 @@ def _check(options: argparse.Namespace) -> int:
     problems = sorted(findings.problems, key=lambda problem: not problem.is_fault)
     for is_fault, _, message in problems[:_PROBLEMS_SHOWN]:
         print(f"{'fault' if is_fault else 'note'}: {message}")
+    if samples and not options.classes and list(samples[0].classes) == ["foreground"]:
+        print("The masks were read as one class. If they hold several, name them with --classes.")
     faults = sum(problem.is_fault for problem in problems)
     print(f"{faults} fault(s) and {len(problems) - faults} note(s): {options.out / PROBLEMS}")
     print(f"Overlays: {options.out / CONTACT_SHEET}")
@@ -113,17 +124,17 @@ def _check(options: argparse.Namespace) -> int:
 def _finetune(options: argparse.Namespace) -> None:
     began = time.monotonic()
     require_openmmlab()
-    from ocularzoo.workflows.own_data.finetuning import Data, finetune
+    from ocularzoo.workflows.own_data.finetuning import CONFIG, Data, finetune
 
     data = Data(options.images, options.masks, options.table, options.classes)
     work_dir = options.work_dir or Path("work_dirs", options.name)
-    done = finetune(options.model, options.name, data, options.minutes, work_dir, began)
+    entry, done = finetune(options.model, options.name, data, options.minutes, work_dir, began)
     before = "none (new classes)" if done.before is None else f"{done.before:.4f}"
     print(f"{done.metric} on {done.held_out} held-out photographs:")
     print(f"  before: {before}\n  after {done.steps} steps: {done.after:.4f}")
     if not done.improved:
         print(f"Nothing beat the starting weights, so {options.name} keeps them.")
-    print(f"Added {options.name} in {done.entry.folder}\nConfig: {done.config}")
+    print(f"Added {options.name} in {entry.folder}\nConfig: {work_dir / CONFIG}")
 
 
 def _validate(options: argparse.Namespace) -> int:
@@ -135,9 +146,9 @@ def _validate(options: argparse.Namespace) -> int:
         name: getattr(options, name) for name in ("table", "by", "classes", "tta", "device")
     }
     figures, notes, tally = validate(names, options.images, options.masks, options.out, **settings)
-    rows = [("GROUP", "OF", "FIGURE", "MODEL", "VALUE (95% INTERVAL)")]
+    rows = [("GROUP", "OF", "FIGURE", "MODEL", "N", "VALUE (95% INTERVAL)")]
     rows += [
-        (f.group, f.subject, f.statistic, f.model, shown(f.estimate))
+        (f.group, f.subject, f.statistic, f.model, str(f.photographs), shown(f.estimate))
         for f in figures
         if "limit" not in f.statistic
     ]

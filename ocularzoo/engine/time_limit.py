@@ -42,7 +42,7 @@ class TimeLimitHook(Hook):
         share = min((runner.iter + 1) / _WARM_UP_STEPS, 1) * max(left, 0)
         for group in runner.optim_wrapper.optimizer.param_groups:
             group["lr"] = share * group["initial_lr"]
-        self.bar.update(min(round(elapsed[0]), self.bar.total) - self.bar.n)
+        self.bar.update(round(min(elapsed[0], self.seconds)) - self.bar.n)
         if left * runner.iter <= 1 - left and runner.iter:  # less is left than a step takes
             runner.train_loop._max_iters = runner.iter + 1
 

@@ -30,7 +30,8 @@ class MaskIndex:
         """The mask of one class, or the label file. `photo` is relative to its own folder."""
         patterns = [f"*{ending}" for ending in _NAME_ENDINGS]
         if class_name:
-            patterns = [f"*_{class_name}", *(f"{class_name}/{pattern}" for pattern in patterns)]
+            folders = {class_name.replace("_", gap) for gap in "_- "}
+            patterns = [f"*_{class_name}", *(f"{name}/{p}" for name in folders for p in patterns)]
         for name in (photo, photo.with_suffix("")):
             keys = {_key(pattern.replace("*", name.as_posix())) for pattern in patterns}
             found = sorted(mask for key in keys for mask in self._by_name.get(key, ()))
@@ -63,16 +64,7 @@ def match_masks(
     Raises:
         InputError: If a folder is missing or empty, or a mask could belong to two photographs.
     """
-    for folder in (images, masks):
-        if not folder.is_dir():
-            raise InputError(
-                f"{folder} is not a folder. Expected photographs in {images} and masks of the "
-                f"same names in {masks}"
-            )
-    is_one_folder = images.samefile(masks)  # as LabelMe saves them
-    index = MaskIndex(masks, skip=Path.is_file if is_one_folder else images.samefile)
-    if is_one_folder and not any(index):
-        raise InputError(f"Photographs and masks need separate folders, but both are {images}")
+    index = index_masks(images, masks)
     photos = list(
         list_files(images, masks.samefile) if only is None else map(images.joinpath, only)
     )
@@ -88,6 +80,20 @@ def match_masks(
     if pairs:
         check_unshared({p: m if isinstance(m, Path) else m[0] for p, m in pairs.items()})
     return pairs, faults
+
+
+def index_masks(images: Path, masks: Path) -> MaskIndex:
+    for folder in (images, masks):
+        if not folder.is_dir():
+            raise InputError(
+                f"{folder} is not a folder. Expected photographs in {images} and masks of the "
+                f"same names in {masks}"
+            )
+    is_one_folder = images.samefile(masks)  # as LabelMe saves them
+    index = MaskIndex(masks, skip=Path.is_file if is_one_folder else images.samefile)
+    if is_one_folder and not any(index):
+        raise InputError(f"Photographs and masks need separate folders, but both are {images}")
+    return index
 
 
 def _masks_of(index: MaskIndex, photo: Path, classes: Sequence[str]) -> Masks:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.photo import read_identity
-from ocularzoo.imaging.sides import side_of_word, split_side
+from ocularzoo.imaging.sides import before_side, side_of_word, split_side
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,10 +40,17 @@ def identify_patients(listed: Mapping[Path, str | None]) -> dict[Path, Patient]:
 
 
 def person_of(path: Path, root: Path) -> object:
-    """What a DICOM tag or a name with a side tells of whose it is, alike below any `root`."""
+    """What a DICOM tag or a name with a side tells of whose it is, alike below any `root`.
+
+    Unlike a `Patient`, it spans visits and views: `12_OD_macula` and `12_left_2` are one person.
+    """
+    if tag := read_identity(path)[0]:
+        return tag
     inside = path.relative_to(root) if path.is_relative_to(root) else path
-    home = _without_side(inside)
-    return read_identity(path)[0] or (None if home == inside else str(home).casefold())
+    home, start = _without_side(inside), before_side(inside.stem)
+    if start is not None and any(map(str.isdigit, start or inside.parent.name)):
+        home = inside.parent / start
+    return None if home == inside else str(home).casefold()
 
 
 def _without_side(path: Path) -> Path:

@@ -51,7 +51,9 @@ def read_photo_rows(
 ) -> dict[int, _Listed]:
     """Of a table with one photograph to a row, by row number."""
     rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
-    return {n: (_path(table, n, cells.pop("file")), _blanked(cells)) for n, cells in rows.items()}
+    return {
+        n: (cell_path(table, n, cells.pop("file")), _blanked(cells)) for n, cells in rows.items()
+    }
 
 
 def _pairs(
@@ -63,13 +65,13 @@ def _pairs(
     for line, row in rows.items():
         cells = _blanked(row)
         files = {side: cell for side in _SIDE_HEADINGS if (cell := cells.pop(side))} or {"L": ""}
-        paths = {side: _path(table, line, cell) for side, cell in files.items()}
+        paths = {side: cell_path(table, line, cell) for side, cell in files.items()}
         cells["patient"] = cells.get("patient") or str(next(iter(paths.values())))
         for side, path in paths.items():
             yield path, cells | {"eye": side, "pair": "yes"}
 
 
-def _path(table: Path, line: int, cell: str) -> Path:
+def cell_path(table: Path, line: int, cell: str) -> Path:
     cell = cell or f"(row {line} of {table.name} names no file)"
     path = table.parent / cell
     return path if os.path.lexists(path) else table.parent / cell.replace("\\", "/")

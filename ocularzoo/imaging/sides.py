@@ -34,6 +34,12 @@ def split_side(name: str) -> tuple[str, str | None]:
     return "_".join(filter(None, (before, after))), side_of_word(found[-1][0])
 
 
+def before_side(name: str) -> str | None:
+    """What a name has before its side; None if it names no side."""
+    found = _CLEAR_SIDE.search(name) or _SHORT_SIDE.search(name)
+    return name[: found.start()].strip("_-. ()") if found and split_side(name)[1] else None
+
+
 def side_of_word(word: str) -> str | None:
     return SIDE_WORDS.get(re.sub("[_-]", " ", word).replace(".", "").strip().casefold())
 

@@ -19,8 +19,8 @@ def signature(rgb: np.ndarray) -> np.ndarray:
     fov = find_field_of_view(small)
     green = resize(small[fov.box.slices][..., 1], _SIDE_PX, _SIDE_PX).astype(np.float32)
     inside = fov.mask(fov.box, green.shape).view(np.uint8)
-    inside = cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=(0,))
-    detail = (green - cv2.GaussianBlur(green, (0, 0), 1.2)) * inside
+    core = cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=(0,))
+    detail = (green - cv2.GaussianBlur(green, (0, 0), 1.2)) * core
     # The root keeps one bright spot, such as the optic disc, from deciding alone.
     vector = (np.sign(detail) * np.sqrt(np.abs(detail))).ravel()
     return (vector / max(np.linalg.norm(vector), 1e-6)).astype(np.float16)

@@ -10,6 +10,7 @@ from helpers import ROOT, read_results, save
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.masks import encode_mask, read_masks
+from ocularzoo.imaging.patients import person_of
 from ocularzoo.imaging.synthetic import draw_fundus
 
 OWN_FOLDER = ROOT / "configs/wnet/wnet-wide_patches_own-folder-1280.py"
@@ -104,6 +105,31 @@ def test_a_config_of_each_kind(cli, public_sets, tmp_path, name):
     assert status in (0, 1), printed
     assert "unreadable" not in [row[1] for row in problems_in(tmp_path)]
     assert cv2.imread(tmp_path / "contact_sheet.jpg").shape[0] > 256
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_one"),
+    [
+        ("P1_OD_macula", "p1_OS_disc", True),
+        ("12_left", "12_right_2", True),
+        ("p1/left_1", "p1/right_2", True),
+        ("left/7", "right/7", True),
+        ("IMG_left_1", "IMG_left_2", False),
+        ("a/12_left", "b/12_left", False),
+    ],
+)
+def test_names_that_are_one_persons(tmp_path, first, second, are_one):
+    people = {person_of(tmp_path / f"{name}.jpg", tmp_path) for name in (first, second)}
+    assert len(people - {None}) == (1 if are_one else 2)
+
+
+def test_a_stray_mask_and_a_mistyped_folder(cli, tmp_path):
+    write_pair(tmp_path, "a", 0)
+    (tmp_path / "masks/dataset.json").write_text("[]")
+    command = ("check-data", "--out", tmp_path / "out", "--images", tmp_path / "images", "--masks")
+    status, printed = cli(*command, tmp_path / "masks")
+    assert (status, "dataset.json is the mask of no photograph" in printed) == (0, True)
+    assert cli(*command, tmp_path / "maskz")[0] == 2
 
 
 def test_a_wrong_data_root_shows_the_layout(cli, tmp_path):

@@ -56,7 +56,7 @@ def test_intervals_resample_patients_as_scipy_does():
 def test_two_models_are_compared_on_the_same_photographs():
     scores = np.random.default_rng(0).uniform(0.4, 0.9, 12)
     rows = [{"a/v/Dice": score + 0.02, "b/v/Dice": score} for score in scores]
-    rows.append({"a/v/Dice": 0.0, "b/v/Dice": None})
+    rows.append({"a/v/Dice": None, "b/v/Dice": None})
     cases = [Case(row, number, "xy"[number % 2]) for number, row in enumerate(rows)]
     figures = [f for f in summarise(cases, "ab", ["v"], []) if f.statistic == "Dice"]
     gains = {f.group: f for f in figures if f.model == "a - b"}
@@ -66,3 +66,8 @@ def test_two_models_are_compared_on_the_same_photographs():
         ("y", 6),
     ]
     assert gains["all"].estimate == pytest.approx([0.02] * 3)
+
+
+def test_a_false_finding_in_a_healthy_eye_counts_against_its_model():
+    figures = summarise([Case({"a/v/Dice": 0.0, "b/v/Dice": None}, 1, None)], "ab", ["v"], [])
+    assert [f.estimate.value for f in figures if f.statistic == "Dice"] == [0, 1, -1]

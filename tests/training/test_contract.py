@@ -58,7 +58,7 @@ def shrink(node, data_root):
         if node.get("type") == "LandmarkDataset":
             node["table"] = str(data_root / "IDRiD-centres/centres.csv")
         if node.get("type") == "PreparePhoto":
-            node["size"] = 64
+            node["size"] = 96 if node.get("disc_window") else 64  # unlike the photographs
         if node.get("type") in ("DINOv3", "TimmViT"):
             node.update(pretrained=False, architecture=ARCHITECTURE, out_indices=None, img_size=32)
         if node.get("type") in ("CSMEDHead", "SegDINOHead"):

@@ -25,11 +25,18 @@ class PatientTableDataset(PatientDataset):
     Args:
         table: Its path from `data_root`. The photographs' paths start at the table's folder.
         classes: The names of 0/1 columns. Without them, a `label` column lists each row's classes.
+        order: The classes, if that column holds exactly these; otherwise they are sorted.
     """
 
     def __init__(
-        self, data_root: str, table: str = "labels.csv", classes: Sequence[str] = (), **options: Any
+        self,
+        data_root: str,
+        table: str = "labels.csv",
+        classes: Sequence[str] = (),
+        order: Sequence[str] = (),
+        **options: Any,
     ) -> None:
+        self.order = {name.casefold(): name for name in order}
         self.table = Path(data_root, table)
         self.classes = [classes] if isinstance(classes, str) else list(map(str, classes))
         super().__init__(data_root=data_root, **options)
@@ -43,11 +50,11 @@ class PatientTableDataset(PatientDataset):
                 raise InputError(f"{self.table} names {path}, which does not exist")
             if rows.setdefault(path, cells) != cells:
                 raise InputError(f"{self.table} lists {path} twice, and differently")
-        spellings: dict[str, str] = {}
+        spellings = dict(self.order)
         labels = {path: self._labels(path, cells, spellings) for path, cells in rows.items()}
-        classes = self._metainfo["classes"] = self.classes or [
-            spellings[key] for key in sorted(spellings)
-        ]
+        found, ordered = set().union(*labels.values()), list(self.order.values())
+        listed = ordered if found == set(ordered) else sorted(found, key=str.casefold)
+        classes = self._metainfo["classes"] = self.classes or listed
         try:
             check_classes(classes)
         except ValueError as error:

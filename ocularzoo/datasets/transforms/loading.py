@@ -64,7 +64,8 @@ class LoadMultiLabel(BaseTransform):
         if glare_path := results.get("glare_path"):
             glare = _fitted(read_binary_mask(Path(glare_path)), glare_path, results)
             loaded["gt_glare_map"] = glare[..., None].astype(np.uint8)
-        return results | loaded | {"seg_fields": sorted({*results.get("seg_fields", ()), *loaded})}
+        fields = sorted({*results.get("seg_fields", ()), *loaded})
+        return results | loaded | {"seg_fields": fields, "labels_on_canvas": False}
 
 
 def _in_class_order(labels: np.ndarray, results: dict[str, Any]) -> np.ndarray:

@@ -140,9 +140,8 @@ class View:
 
         # Gradio names an endpoint's parameters after these.
         first = inspect.Parameter("count", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-        guarded.__signature__ = inspect.Signature(
-            [first, *inspect.signature(work).parameters.values()]
-        )  # type: ignore[attr-defined]
+        signature = inspect.Signature([first, *inspect.signature(work).parameters.values()])
+        guarded.__signature__ = signature  # type: ignore[attr-defined]
         wiring = (guarded, [self._changes, *inputs], [*self.blank, *also])
         listener = {"show_progress": "hidden", "concurrency_id": work.__name__, **options}
         event = gr.on(triggers, *wiring, api_name=work.__name__, **listener)

@@ -106,7 +106,7 @@ class TaoView(View):
         also = [*self.images.values(), *self.advice.values(), model, subject, symptoms]
         filling = partial(self.on, also=also, overtakable=False)
         for slot, image in self.images.items():
-            private = {"api_visibility": "private", "trigger_mode": "multiple"}
+            private: dict[str, Any] = {"api_visibility": "private", "trigger_mode": "multiple"}
             filling([image.input], self._taker(slot), [image, self.taken], **private)
             filling([image.clear], self._emptier(slot), [self.taken], **private)
         filling([named.upload], self.add_gazes, [named, self.taken])

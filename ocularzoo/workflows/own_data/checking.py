@@ -9,11 +9,17 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ocularzoo.imaging.overlay import class_colours, encode_jpeg
+from ocularzoo.imaging.pairing import index_masks
 from ocularzoo.imaging.patients import person_of
-from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, LABEL_HEADINGS, read_photo_table
+from ocularzoo.imaging.photo_tables import (
+    IDENTITY_HEADINGS,
+    LABEL_HEADINGS,
+    cell_path,
+    read_photo_table,
+)
 from ocularzoo.imaging.tables import as_flag, listed_phrases, write_csv
 from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
-from ocularzoo.workflows.own_data.inspecting import THUMBNAIL_PX, Findings
+from ocularzoo.workflows.own_data.inspecting import THUMBNAIL_PX, Findings, Problem
 from ocularzoo.workflows.own_data.labelled import Sample, load_labelled
 
 PROBLEMS, CONTACT_SHEET = "problems.csv", "contact_sheet.jpg"
@@ -39,14 +45,20 @@ def table_samples(table: Path, classes: Sequence[str] = ()) -> list[Sample]:
     has_masks = any("mask" in cells for _, cells in rows)
     classes = classes or (["foreground"] if has_masks else sorted(set().union(*tags)))
     samples = []
-    for (photo, cells), own in zip(rows, tags, strict=True):
-        mask = table.parent / (cells["mask"] or f"(no mask of {photo.name})") if has_masks else None
+    for number, ((photo, cells), own) in enumerate(zip(rows, tags, strict=True), start=2):
+        mask = cell_path(table, number, cells["mask"]) if has_masks else None
         person = cells.get("patient", "").casefold() or person_of(photo, table.parent)
         load = partial(load_labelled, photo, mask, classes)
         samples.append(
             Sample(photo, load, classes, person, cells.get("split", "").casefold(), sorted(own))
         )
     return samples
+
+
+def orphans(images: Path, masks: Path, samples: Sequence[Sample]) -> list[Problem]:
+    used = {file for sample in samples for file in sample.masks}
+    unused = (file for file in index_masks(images, masks) if file not in used)
+    return [Problem(False, "unpaired", f"{file} is the mask of no photograph") for file in unused]
 
 
 def write_findings(findings: Findings, out: Path) -> None:

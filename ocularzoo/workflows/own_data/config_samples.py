@@ -93,7 +93,7 @@ def of_patients(dataset: PatientDataset, split: str) -> Iterator[Sample]:
 
 
 def _of_masks(dataset: Mapping[str, Any], split: str, faults: list[str]) -> Iterator[Sample]:
-    images = None
+    images, is_split_by_name = None, "only" not in dataset
     if dataset["type"] == "FolderDataset":
         images, masks = (
             Path(dataset.get("data_root", ""), dataset.get(k, k)) for k in ("images", "masks")
@@ -108,7 +108,7 @@ def _of_masks(dataset: Mapping[str, Any], split: str, faults: list[str]) -> Iter
     has_masks = bool(steps_of(dataset["pipeline"], "LoadMultiLabel"))
     for info in map(built.get_data_info, range(len(built))):
         photo, classes = Path(info["img_path"]), info.get("classes", ()) if has_masks else ()
-        person = person_of(photo, images) if images else None
+        person = person_of(photo, images) if images and is_split_by_name else None
         yield Sample(photo, partial(_load, info, has_masks), classes, person, split)
 
 

@@ -6,32 +6,38 @@ import math
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from mmengine import Config, DefaultScope
 from mmengine.registry import MODELS
 
-from ocularzoo.datasets.patients.splitting import people_of
 from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.photo_tables import read_photo_table
 from ocularzoo.imaging.tables import MissingColumnError
 from ocularzoo.models.zoo_config import scope_of
 from ocularzoo.workflows.adding import add_run, require_free_name
+from ocularzoo.workflows.config_parts import parts
+from ocularzoo.workflows.own_data.card import Trial, card_facts
 from ocularzoo.workflows.own_data.config_samples import config_samples
 from ocularzoo.workflows.own_data.inspecting import inspect
-from ocularzoo.workflows.own_data.labelled import Sample, choose_classes, classes_in, read_folders
+from ocularzoo.workflows.own_data.labelled import (
+    Sample,
+    census,
+    choose_classes,
+    classes_in,
+    read_folders,
+)
 from ocularzoo.workflows.own_data.recipes import classifier_config, segmenter_config
+from ocularzoo.workflows.own_data.splitting import hold_out
 from ocularzoo.workflows.training import evaluate, train
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry
 from ocularzoo.zoo.weights import fetch_weights
 
 CONFIG, _START = "finetune.py", "start.safetensors"
-_HELD_OUT, _LEAST_PATIENTS = 0.2, 3
 _SECONDS_TO_ADD, _LEAST_SHARE_TO_TRAIN = 5, 0.25
 _log = logging.getLogger("ocularzoo")
 
@@ -46,23 +52,9 @@ class Data:
     classes: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """`before` is None for new classes, which the starting weights have not learnt."""
-
-    entry: Entry
-    metric: str
-    before: float | None
-    after: float
-    improved: bool
-    held_out: int
-    steps: int
-    config: Path
-
-
 def finetune(
     base: str, name: str, data: Data, minutes: float, work_dir: Path, began: float
-) -> Outcome:
+) -> tuple[Entry, Trial]:
     """All of it takes about `minutes` from the monotonic time `began`."""
     entry = find_entry(base)
     require_free_name(name)
@@ -71,15 +63,18 @@ def finetune(
         _for_classifier(entry, data) if entry.is_two_eye else _for_segmenter(entry, data)
     )
     classes, held_out = list(samples[0].classes), sum(sample.split == "val" for sample in samples)
-    _log.info("Training on %d photographs, and holding out %d.", len(samples) - held_out, held_out)
+    _log.info("%s Held out: %d photographs.", census(samples), held_out)
+    if entry.origin == "user":
+        _log.warning("If %s has learnt any of them, both scores flatter it.", base)
     config.work_dir = str(work_dir)
     metric, sign = ("Brier", -1) if entry.is_two_eye else ("mDice", 1)
     before, clock = None, time.monotonic()
     if classes == entry.classes:
-        trial = copy.deepcopy(config)
-        trial.work_dir = str(work_dir / "before")
-        before = evaluate(trial, str(weights))[metric]
+        untrained = copy.deepcopy(config)
+        untrained.work_dir = str(work_dir / "before")
+        before = evaluate(untrained, str(weights))[metric]
     else:
+        _log.warning("The classes %s are new to %s, which has %s.", classes, base, entry.classes)
         config.load_from = str(_start_for_new_classes(config, entry, len(classes), work_dir))
     now = time.monotonic()
     # The last validation will take as long as the first.
@@ -87,17 +82,18 @@ def finetune(
     seconds = round(max(left, 60 * minutes * _LEAST_SHARE_TO_TRAIN), 1)
     config.custom_hooks = [{"type": "TimeLimitHook", "seconds": seconds}]
     work_dir.mkdir(parents=True, exist_ok=True)
-    config.dump(work_dir / CONFIG)
+    if (saved := work_dir / CONFIG).exists():  # and may have been edited
+        saved.rename(saved.with_stem(f"{saved.stem}-{saved.stat().st_mtime_ns}"))
+    config.dump(saved)
     _log.info("The run's folder is %s", work_dir)
     runner = train(config)
     after = runner.message_hub.get_info("scores_by_step")[str(runner.iter)].get(metric, math.nan)
     improved = not math.isnan(after) and (before is None or sign * after > sign * before)
     if before is None and not improved:
         raise OcularZooError(f"The held-out photographs give no {metric}, so nothing was added")
-    scores = {"before": before, "after": after if improved else None}
-    facts = _card(entry, metric, scores, held_out, runner.iter)
-    added = add_run(work_dir, name, checkpoint=None if improved else weights, facts=facts)
-    return Outcome(added, metric, before, after, improved, held_out, runner.iter, work_dir / CONFIG)
+    trial = Trial(metric, before, after, improved, held_out, runner.iter)
+    kept = None if improved else weights
+    return add_run(work_dir, name, checkpoint=kept, facts=card_facts(entry, trial)), trial
 
 
 def _for_segmenter(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
@@ -116,42 +112,23 @@ def _for_segmenter(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
     samples, unpaired = read_folders(data.images, data.masks, classes, data.table)
     findings = inspect(samples, unpaired)
     findings.refuse_faults()
-    samples = _split(samples, findings.twins)
+    samples = hold_out(samples, findings)
     photos = {split: [s.photo for s in samples if s.split == split] for split in ("train", "val")}
     return segmenter_config(entry, classes, (data.images, data.masks), photos), samples
-
-
-def _split(samples: Sequence[Sample], twins: Sequence[tuple[Path, Path]]) -> list[Sample]:
-    """A fifth of the patients is `val`, unless a table says which. Copies stay together."""
-    if stated := {sample.split for sample in samples} - {""}:
-        if not {"train", "val"} <= stated or not all(
-            s.split in ("train", "val", "test") for s in samples
-        ):
-            raise InputError(
-                "A table's `split` needs train and val, and in each row one of those or test"
-            )
-        return [sample for sample in samples if sample.split != "test"]
-    if not any(sample.person for sample in samples):
-        _log.warning("Nothing tells whose eyes these are, so each counts as another patient's.")
-    original = {copy: first for first, copy in twins}
-    people = people_of(
-        [[s.photo, original.get(s.photo, s.photo), s.person or s.photo] for s in samples]
-    )
-    count = people.max() + 1
-    if count < _LEAST_PATIENTS:
-        raise InputError(
-            f"There are {count} patient(s); to hold one out it takes {_LEAST_PATIENTS}"
-        )
-    held_out = np.random.default_rng(0).permutation(count)[: max(round(_HELD_OUT * count), 1)]
-    return [
-        replace(sample, split="val" if person in held_out else "train")
-        for sample, person in zip(samples, people, strict=True)
-    ]
 
 
 def _for_classifier(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
     if data.masks or data.images or not data.table:
         raise OcularZooError(f"{entry.name} learns from a table of labels: give --table alone")
+    if any(
+        cells
+        for _, cells in read_photo_table(data.table, {"split": ("split",)})
+        if "split" in cells
+    ):
+        raise InputError(
+            f"{data.table} has a column `split`, but a classifier's patients are split by their "
+            "labels. Remove it, and with it the rows that you keep for a test."
+        )
     columns = list(data.classes)
     with suppress(MissingColumnError):  # then it has a `label` column
         own = {f"is {name}": (name,) for name in columns or entry.classes}
@@ -165,43 +142,19 @@ def _for_classifier(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
 
 def _start_for_new_classes(config: Config, entry: Entry, count: int, work_dir: Path) -> Path:
     """The entry's weights, and fresh ones where their shape follows the number of classes."""
-    torch.manual_seed(0)
-    with DefaultScope.overwrite_default_scope(scope := scope_of(entry)):
-        settings = config.model | ({"num_classes": count} if entry.is_two_eye else {})
-        fresh = MODELS.children[scope].build(copy.deepcopy(dict(settings))).state_dict()
+
+    def drawn(classes: int) -> dict[str, torch.Tensor]:
+        settings = copy.deepcopy(config.model.to_dict())
+        for part in parts(settings):
+            if "num_classes" in part or (entry.is_two_eye and part is settings):
+                part["num_classes"] = classes
+        torch.manual_seed(0)
+        with DefaultScope.overwrite_default_scope(scope_of(entry)):
+            return MODELS.children[scope_of(entry)].build(settings).state_dict()
+
     learnt = read_checkpoint(fetch_weights(entry))["state_dict"]
-    fitting = {k: v for k, v in learnt.items() if k in fresh and v.shape == fresh[k].shape}
+    fresh, other = drawn(count), drawn(len(entry.classes) + 1)
+    fitting = {k: v for k, v in learnt.items() if k in fresh and v.shape == other[k].shape}
     work_dir.mkdir(parents=True, exist_ok=True)
     save_weights(fresh | fitting, work_dir / _START)
     return (work_dir / _START).absolute()
-
-
-def _card(
-    base: Entry, metric: str, scores: dict[str, float | None], held_out: int, steps: int
-) -> dict[str, object]:
-    """The first setting of a card is its headline, so that of the weights that were kept."""
-    is_kept = scores["after"] is not None
-    settings = {"after": "fine-tuned", "before": f"{base.name}, before"}
-    choice = (
-        "these weights"
-        if is_kept
-        else f"the starting weights, since {steps} steps did not beat them"
-    )
-    return {
-        "summary": f"{base.name}, fine-tuned on your data" if is_kept else f"A copy of {base.name}",
-        **({} if is_kept else {"status": base.status}),
-        "training_data": [
-            *([{"name": "Your own data"}] if is_kept else []),
-            *map(asdict, base.training_data),
-        ],
-        "metrics": [
-            {"data": "Held out", "setting": setting, "values": {metric: round(score, 4)}}
-            for when, setting in settings.items()
-            if (score := scores[when]) is not None
-        ],
-        "method": (
-            f"From `ocularzoo finetune {base.name}`, on {held_out} held-out photographs. They also "
-            f"chose {choice}, so measure the model on others with `ocularzoo validate`."
-        ),
-        "limits": ["It may have become worse on other cameras."] if is_kept else base.limits,
-    }

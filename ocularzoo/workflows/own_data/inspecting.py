@@ -40,11 +40,12 @@ class Balance:
 
 @dataclass
 class Findings:
-    """`twins` are photographs that show the same picture."""
+    """`marked` holds each photograph's classes, and `twins` the pairs that show one picture."""
 
     problems: list[Problem] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
     balance: dict[tuple[str, str], Balance] = field(default_factory=dict)
+    marked: dict[Path, set[str]] = field(default_factory=dict)
     twins: list[tuple[Path, Path]] = field(default_factory=list)
     thumbnails: list[tuple[Sample, np.ndarray]] = field(default_factory=list)
 
@@ -87,6 +88,7 @@ def inspect(
             findings.problems.append(Problem(True, "unreadable", seen))
             continue
         read.append((sample, seen))
+        findings.marked[sample.photo] = {name for name, share in seen.shares.items() if share}
         for name in sample.classes:
             balance = findings.balance.setdefault((name, sample.split), Balance())
             balance.photographs += name in sample.tags or seen.shares.get(name, 0) > 0

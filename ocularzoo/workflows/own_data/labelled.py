@@ -1,6 +1,7 @@
 """A user's folders of photographs and masks, with what a table or the names say about each."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging import labelme
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.masks import fit_mask, read_masks
-from ocularzoo.imaging.pairing import MaskIndex, Masks, match_masks
+from ocularzoo.imaging.pairing import Masks, index_masks, match_masks
 from ocularzoo.imaging.patients import person_of
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_table
@@ -74,6 +75,8 @@ def read_folders(
             faults.append(f"{photo} is not in {table}")
             continue
         row = cells.get(photo, {})
+        if row.get("patient") == "":
+            faults.append(f"{table} names no patient for {photo}")
         samples.append(
             Sample(
                 photo,
@@ -96,26 +99,33 @@ def _cells_by_photo(
     required: Sequence[str],
 ) -> dict[Path, dict[str, str]]:
     """A row's path may start at the table's folder or at that of the photographs."""
-    known, cells = {location(photo): photo for photo in photos}, {}
+    known = {location(photo): photo for photo in photos}
+    cells: dict[Path, dict[str, str]] = {}
     for path, row in read_photo_table(table, headings, required):
         inside = (
             images / path.relative_to(table.parent) if path.is_relative_to(table.parent) else path
         )
         photo = known.get(location(path)) or known.get(location(inside))
+        if not (photo or path.exists() or inside.exists()):
+            raise InputError(f"{table} lists {inside}, which does not exist")
         if photo and cells.setdefault(photo, row) != row:
             raise InputError(f"{table} lists {photo} twice, and differently")
     return cells
 
 
+def census(samples: Sequence[Sample]) -> str:
+    unknown = sum(not sample.person for sample in samples)
+    patients = len({sample.person or sample.photo for sample in samples})
+    guess = f" Nothing tells the patient for {unknown} of them, so each counts as another."
+    return f"{len(samples)} photographs of {patients} patients." + (guess if unknown else "")
+
+
 def classes_in(images: Path, masks: Path) -> list[str]:
     """Those that LabelMe's files or a folder for each class name; none for label images."""
-    files = list(MaskIndex(masks, skip=lambda folder: folder.resolve() == images.resolve()))
-    found: set[str] = set()
+    files, found = list(index_masks(images, masks)), set()
     for file in (file for file in files if file.suffix.lower() == labelme.SUFFIX):
-        try:
+        with suppress(InputError):  # if it is a photograph's, it is reported with the other faults
             found |= labelme.labelme_classes(file)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
     folders = {file.relative_to(masks).parts[0] for file in files}
     if not found and all(
         (masks / name).is_dir() and not (images / name).is_dir() for name in folders

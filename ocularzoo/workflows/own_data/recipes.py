@@ -89,7 +89,7 @@ def classifier_config(entry: Entry, table: Path, classes: Sequence[str]) -> Conf
     model = {k: v for k, v in _model_of(entry).items() if k not in ("num_classes", "normal_class")}
     config |= {"model": model, "preprocessing": entry.preprocessing}
     config["segmenters"] = entry.segmenters or {}
-    config["patients"] |= {"table": table.name, "classes": list(classes)}
+    config["patients"] |= {"table": table.name, "classes": list(classes), "order": entry.classes}
     # A fifth validates. The test part is a fold that no patient falls into.
     config["splitting"] = {"folds": _UNREACHED, "fold": _UNREACHED - 1, "val_every": 5, "seed": 0}
     config["optim_wrapper"]["optimizer"]["lr"] = 1e-3

@@ -84,7 +84,8 @@ class Scorer:
                 name: known[name] & (labels[..., i] == 1) for i, name in enumerate(self.classes)
             }
         }
-        values, doubts = {}, []
+        values: dict[str, float] = {}
+        doubts = []
         for source, model in self.models.items():
             (result,) = model.predict_scenes([scene], self.tta)
             doubts += result.doubts
@@ -115,7 +116,7 @@ class Scorer:
         shared = {"fov": inside}
         if self.disc_finder:
             shared["disc"] = self.disc_finder.predict_scenes([scene])[0].masks["disc"]
-        values = {}
+        values: dict[str, float] = {}
         for source, own in masks.items():
             usable = {name: own[name] for name in MASK_CLASSES if name in own}
             measured = measure(**shared | usable)  # type: ignore[arg-type]

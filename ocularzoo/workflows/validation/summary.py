@@ -1,5 +1,6 @@
 """From the photographs' rows to figures with intervals, for all of them and for each group."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ def summarise(
     cases: Sequence[Case], models: Sequence[str], classes: Sequence[str], biomarkers: Sequence[str]
 ) -> list[Figure]:
     """A photograph counts wherever its values are defined; in a difference, for both models."""
+    cases = [case._replace(row=_comparable(case.row, models, classes)) for case in cases]
     groups = {EVERYONE: list(cases)}
     for case in sorted((case for case in cases if case.group), key=lambda case: str(case.group)):
         groups.setdefault(str(case.group), []).append(case)
@@ -51,6 +53,16 @@ def summarise(
         for group, own in groups.items()
         for fields in _figures(own, models, classes, biomarkers)
     ]
+
+
+def _comparable(row: Row, models: Sequence[str], classes: Sequence[str]) -> Row:
+    """Where one model marks an absent class, the other scores 1 for leaving it."""
+    row = dict(row)
+    for name, score in itertools.product(classes, ("Dice", "clDice")):
+        columns = [column(model, score, name) for model in models]
+        if any(row.get(own) is not None for own in columns):
+            row |= {own: 1 for own in columns if row.get(own) is None}
+    return row
 
 
 def _figures(

@@ -15,7 +15,7 @@ from ocularzoo.predict.runtimes import Device
 from ocularzoo.storage import write_atomically
 from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.own_data.inspecting import Findings, Problem
-from ocularzoo.workflows.own_data.labelled import read_folders
+from ocularzoo.workflows.own_data.labelled import census, read_folders
 from ocularzoo.workflows.results import as_cells, open_results
 from ocularzoo.workflows.running import Tally
 from ocularzoo.workflows.validation.page import render_page
@@ -68,6 +68,12 @@ def validate(
             entry.check_class(name)
     samples, unpaired = read_folders(images, masks, classes, table, [by] if by else [])
     Findings([Problem(True, "unpaired", fault) for fault in unpaired]).refuse_faults()
+    notes = []
+    if any(sample.split for sample in samples):
+        samples = [sample for sample in samples if sample.split == "test"]
+        notes.append("Only the table's `test` rows count.")
+        if not samples:
+            raise OcularZooError(f"{table} has a column `split`, but no row in it is `test`")
     workers = min(default_workers(), len(samples))
     models = {entry.name: load_segmenter(entry, device, workers) for entry in entries}
     is_fundus = all(model.preprocessing.fundus for model in models.values())
@@ -90,9 +96,7 @@ def validate(
                 group = f"{by} = {sample.cells[by] or 'unknown'}" if by else None
                 cases.append(Case(row, sample.person or sample.photo, group))
                 results.refresh()
-        notes = [f"{len(cases)} photographs of {len({case.patient for case in cases})} patients."]
-        if not any(sample.person for sample in samples):
-            notes.append("Nothing tells whose eyes these are, so each counts as another patient's.")
+        notes.insert(0, census(samples))
         if failed := tally.counts["failed"]:
             notes.append(f"{failed} could not be read, and are left out.")
         notes += [f"{doubt}." for entry in entries for doubt in model_doubts(entry)]
