@@ -12,6 +12,8 @@ def test_the_wheel_holds_all_that_it_needs(tmp_path, retina, home):
     assert wheel.stat().st_size < 50e6
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path / "site")
+        files = (path for path in (ROOT / "ocularzoo").rglob("*.*") if path.suffix != ".pyc")
+        assert {path.relative_to(ROOT).as_posix() for path in files} <= set(archive.namelist())
     elsewhere = {"cwd": tmp_path, "env": {"PYTHONPATH": str(tmp_path / "site")}}
     assert str(tmp_path / "site/ocularzoo/configs") in run(*COMMAND, "list", "--json", **elsewhere)
     run(

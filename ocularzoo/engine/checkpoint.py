@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 from ocularzoo.errors import WeightsError
 
+FORMAT_KEY, FORMAT = "ocularzoo_format", 1
+
 
 class _Discarded:
     """Stands in for the log history that stock mmengine pickles into its checkpoints."""
@@ -48,6 +50,8 @@ def read_checkpoint(path: Path | str, map_location: Any = "cpu") -> dict[str, An
         raise WeightsError(f"The checkpoint {path} does not exist")
     try:
         if path.suffix == ".safetensors":
+            with safetensors.safe_open(path, "pt") as file:
+                _require_known_format(path, file.metadata() or {})
             return {"state_dict": safetensors.torch.load_file(path)}
         with torch.serialization.safe_globals(_PLAIN_DATA):
             content = torch.load(path, map_location=map_location, weights_only=True)
@@ -65,11 +69,18 @@ def read_checkpoint(path: Path | str, map_location: Any = "cpu") -> dict[str, An
     )
     if not isinstance(checkpoint["state_dict"], dict):
         raise WeightsError(f"{path} holds no weights")
+    _require_known_format(path, checkpoint)
     # mmengine would execute this text as a config file when it resumes.
     checkpoint.get("meta", {}).pop("config", None)
     if "message_hub" in checkpoint:
         drop_log_history(checkpoint)
     return checkpoint
+
+
+def _require_known_format(path: Path, marks: Mapping[str, Any]) -> None:
+    """A file without the mark is another program's, or plain weights."""
+    if str(marks.get(FORMAT_KEY, FORMAT)) != str(FORMAT):
+        raise WeightsError(f"{path} has format {marks[FORMAT_KEY]}, which needs a newer OcularZoo")
 
 
 def drop_log_history(checkpoint: dict[str, Any]) -> None:
@@ -120,6 +131,5 @@ def digest_of(tensors: Mapping[str, Tensor]) -> bytes:
 
 
 def save_weights(weights: Mapping[str, Tensor], path: Path) -> None:
-    path.write_bytes(
-        safetensors.torch.save({k: v.contiguous().clone() for k, v in weights.items()})
-    )
+    tensors = {name: tensor.contiguous().clone() for name, tensor in weights.items()}
+    path.write_bytes(safetensors.torch.save(tensors, {FORMAT_KEY: str(FORMAT)}))

@@ -7,7 +7,7 @@ from mmengine.hooks import CheckpointHook
 from mmengine.registry import HOOKS
 from mmengine.runner import Runner
 
-from ocularzoo.engine.checkpoint import drop_log_history
+from ocularzoo.engine.checkpoint import FORMAT, FORMAT_KEY, drop_log_history
 from ocularzoo.engine.patient_hooks import CalibratingValLoop
 
 
@@ -54,6 +54,7 @@ class SafeCheckpointHook(CheckpointHook):
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         drop_log_history(checkpoint)
+        checkpoint[FORMAT_KEY] = FORMAT
 
     def after_train_iter(self, runner: Runner, *args: Any, **options: Any) -> None:
         super().after_train_iter(runner, *args, **options)

@@ -8,14 +8,14 @@ import re
 import numpy as np
 import pytest
 from drawn_gazes import write_gazes, zones_of
-from helpers import dice, read_results, save, save_turned
+from helpers import dice, read_results, save, save_turned, skip_without_downloads
 from PIL import Image
 from pypdf import PdfReader
 
 import ocularzoo
-from ocularzoo.imaging.gazes import GAZES
 from ocularzoo.imaging.synthetic_eye import Spot
 from ocularzoo.workflows.tao.example import draw_gaze
+from ocularzoo.zoo.index import find_entry
 
 HOSTILE = "=1+1 <img src=x onerror=document.title=1></p><script>{{ 7 * 7 }}"
 ALL_MASKS = ("blood_spot", "sclera", "iris", "glare")
@@ -173,14 +173,16 @@ def test_a_wrong_call_writes_nothing(cli, tmp_path, monkeypatch, options, messag
     assert (status, message in printed, os.path.lexists("out")) == (2, True, False), printed
 
 
-def test_a_language_model_adds_guarded_prose(tmp_path):
-    from tiny_vlms import write_smolvlm
-
-    write_gazes(tmp_path, gazes=GAZES)
-    narrator = write_smolvlm(tmp_path / "toy")["source"]
+def test_smolvlm_adds_guarded_prose(tmp_path):
+    skip_without_downloads("eyexin-small")
+    write_gazes(tmp_path, gazes=["centre"], spots=[Spot("blood_spot", 90)])
+    narrator = find_entry("eyexin-small").host
     (report,) = with_masks(tmp_path, narrator=narrator, symptoms="<image> itch")
-    assert report["generated"]["model"] == "toy"
-    assert (report["generated"]["verified"], report["generated"]["fault"]) == (False, None)
+    written = report["generated"]
+    assert (written["model"], written["verified"], written["fault"]) == (narrator, False, None)
+    assert written["text"] or written["removed_sentences"]
+    given = json.dumps([report["summary"], report["passages"]])
+    assert all(number in given for number in re.findall(r"\d+(?:\.\d+)?", written["text"]))
     assert "Generated text, unverified" in (tmp_path / "out" / report["page"]).read_text()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from ocularzoo.engine.checkpoint import FORMAT, FORMAT_KEY
 from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.model import EyExIn
@@ -22,7 +23,7 @@ def save_checkpoint(work_dir: Path, kind: str, model: EyExIn, **content: Any) ->
     now = content["meta"]["iter"]
     path = work_dir / f"{kind}_{now}.pth"
     with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save({"state_dict": weights, **content}, file)
+        torch.save({FORMAT_KEY: FORMAT, "state_dict": weights, **content}, file)
         file.flush()
         os.fsync(file.fileno())
     numbered = (p for p in work_dir.glob(f"{kind}_*.pth") if p.stem[len(kind) + 1 :].isdecimal())
