@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from numbers import Real
 
 # A column's prefix, and the zone's bounds in disc radii from the disc's centre.
@@ -95,6 +96,15 @@ MICRON_COLUMNS = {name: f"{source} in microns" for name, source in _LENGTHS.item
 
 def is_scale(number: object) -> bool:
     return isinstance(number, Real) and 0 < float(number) < math.inf
+
+
+def typed_scale(text: str) -> float | None:
+    """None if the text is no scale."""
+    # No camera has a thousand microns to a pixel, so a comma is a decimal mark.
+    with suppress(ValueError):
+        if is_scale(scale := float(text.replace(",", "."))):
+            return scale
+    return None
 
 
 def in_microns(values: Mapping[str, float], um_per_px: float) -> dict[str, float]:

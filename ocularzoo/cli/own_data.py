@@ -93,13 +93,13 @@ def _check(options: argparse.Namespace) -> int:
         orphans,
         write_findings,
     )
-    from ocularzoo.workflows.own_data.inspecting import inspect
+    from ocularzoo.workflows.own_data.inspecting import MOST_THUMBNAILS, inspect
     from ocularzoo.workflows.own_data.labelled import census
 
     samples, unpaired = _samples(options)
     if not (samples or unpaired):
         raise OcularZooError("There are no photographs to check")
-    findings = inspect(samples, unpaired, progress=True)
+    findings = inspect(samples, unpaired, most_pictured=MOST_THUMBNAILS, progress=True)
     if options.masks:
         findings.problems += orphans(options.images, options.masks, samples)
     write_findings(findings, options.out)

@@ -53,10 +53,10 @@ class Files:
         path.write_bytes(content)
         return str(path)
 
-    def upload(self, given: str | None, wanted: str = "a photograph") -> Path:
+    def upload(self, given: str | None) -> Path:
         """Raises InputError unless a request's path is that of an upload which still exists."""
         if not given:
-            raise InputError(f"Upload {wanted} first, or try the example")
+            raise InputError("Upload a photograph first, or try the example")
         path = Path(os.path.realpath(given))
         if not (path.is_relative_to(self.folder) and path.is_file()):
             raise InputError(f"{Path(given).name} has expired; upload it again")

@@ -1,14 +1,13 @@
 """Biomarkers of one fundus photograph or many."""
 
 import shutil
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import gradio as gr
 
-from ocularzoo.biomarkers.columns import is_scale
+from ocularzoo.biomarkers.columns import typed_scale
 from ocularzoo.demo import markup
 from ocularzoo.demo.examples import example_file
 from ocularzoo.demo.views.base import (
@@ -22,6 +21,7 @@ from ocularzoo.demo.views.base import (
 )
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.folders import is_litter, list_files
+from ocularzoo.imaging.sides import EYES
 from ocularzoo.threads import default_workers
 from ocularzoo.workflows.results import RESULTS, Row
 
@@ -160,15 +160,14 @@ class AnalysisView(View):
 def _scale(text: str | None) -> float | None:
     if not (text and text.strip()):
         return None
-    with suppress(ValueError):
-        if is_scale(scale := float(text.replace(",", "."))):
-            return scale
+    if scale := typed_scale(text):
+        return scale
     raise InputError(f"The scale is {text!r}; give a number above 0, such as 6.5")
 
 
 def _with_unit(row: Row, column: str) -> str:
     if column == "laterality":
-        return {"L": "left", "R": "right"}.get(row[column]) or markup.shown(None)
+        return EYES.get(row[column]) or markup.shown(None)
     if not column.endswith("_px") or row[column] is None:
         return markup.shown(row[column])
     microns = row[column.removesuffix("px") + "um"]

@@ -129,7 +129,6 @@ class TaoView(View):
                 buttons=[],
                 placeholder="Upload",
                 elem_id=f"slot-{eye}-{gaze}",
-                elem_classes="slot",
             )
             # Gradio would decode the file in its own way.
             image.preprocess = lambda payload: payload and payload.path

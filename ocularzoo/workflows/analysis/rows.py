@@ -5,11 +5,16 @@ This takes no model, so a new scale or manifest recomputes nothing.
 
 import math
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ocularzoo.biomarkers.columns import MICRON_COLUMNS, PIXEL_COLUMNS, in_microns, is_scale
+from ocularzoo.biomarkers.columns import (
+    MICRON_COLUMNS,
+    PIXEL_COLUMNS,
+    in_microns,
+    is_scale,
+    typed_scale,
+)
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_record import MASK_CLASSES
 from ocularzoo.imaging.patients import Patient, identify_patients
@@ -76,10 +81,8 @@ def collect_cases(inputs: Iterable[Path]) -> list[Case]:
 def _scale(path: Path, cell: str | None) -> float | None:
     if cell is None:
         return None
-    # No camera has a thousand microns to a pixel, so a comma is a decimal mark.
-    with suppress(ValueError):
-        if is_scale(scale := float(cell.replace(",", "."))):
-            return scale
+    if scale := typed_scale(cell):
+        return scale
     raise InputError(f"The table gives the scale of {path} as {cell!r}; write a number above 0")
 
 

@@ -120,11 +120,7 @@ def _for_segmenter(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
 def _for_classifier(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
     if data.masks or data.images or not data.table:
         raise OcularZooError(f"{entry.name} learns from a table of labels: give --table alone")
-    if any(
-        cells
-        for _, cells in read_photo_table(data.table, {"split": ("split",)})
-        if "split" in cells
-    ):
+    if any("split" in cells for _, cells in read_photo_table(data.table, {"split": ("split",)})):
         raise InputError(
             f"{data.table} has a column `split`, but a classifier's patients are split by their "
             "labels. Remove it, and with it the rows that you keep for a test."

@@ -69,6 +69,7 @@ def inspect(
     unpaired: Sequence[str] = (),
     *,
     most_read: int | None = None,
+    most_pictured: int = 0,
     progress: bool = False,
 ) -> Findings:
     """With `most_read`, only so many are opened, and a class that they lack is no fault."""
@@ -76,7 +77,7 @@ def inspect(
     findings.counts.update(sample.split for sample in samples)
     findings.problems += _shared_patients(samples)
     chosen = [samples[index] for index in _spread(len(samples), most_read or len(samples))]
-    pictured = set(_spread(len(chosen), 0 if most_read else MOST_THUMBNAILS))
+    pictured = set(_spread(len(chosen), most_pictured))
     looks = in_threads(
         lambda i: _look(chosen[i], i in pictured), range(len(chosen)), default_workers()
     )
