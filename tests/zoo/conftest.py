@@ -1,8 +1,7 @@
-import http.server
-import threading
-
 import pytest
 import yaml
+from huggingface_hub import constants
+from mock_hub import MockHub
 
 from ocularzoo.zoo.index import find_entry
 from ocularzoo.zoo.weights import fetch_weights
@@ -37,24 +36,23 @@ def write_entry(home):
 
 
 @pytest.fixture
-def server(weights_bytes):
-    """Serves the weights on loopback; a path's words choose the fault."""
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            httpd.requests.append(self.path)
-            denied = "gated" in self.path and self.headers["Authorization"] != "Bearer secret"
-            self.send_response(401 if denied else 200)
-            self.send_header("Content-Length", str(len(weights_bytes)))
-            self.end_headers()
-            self.wfile.write(weights_bytes[: 1000 if denied or "cut" in self.path else None])
-
-        def log_message(self, *_):
-            pass
-
-    httpd = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    httpd.requests, httpd.url = [], f"http://127.0.0.1:{httpd.server_port}"
-    threading.Thread(target=httpd.serve_forever, args=(0.02,), daemon=True).start()
-    yield httpd
-    httpd.shutdown()
-    httpd.server_close()
+def server(weights_bytes, tmp_path, monkeypatch):
+    """Stands in for the Hub, here and in commands, with an empty cache and no token."""
+    files = {"config.json": b"{}", "model.safetensors": weights_bytes, "modeling.py": b""}
+    with MockHub(files) as hub:
+        for name, value in {
+            "ENDPOINT": hub.url,
+            "HUGGINGFACE_CO_URL_TEMPLATE": hub.url + "/{repo_id}/resolve/{revision}/{filename}",
+            "HF_HUB_CACHE": str(tmp_path / "hf/hub"),
+            "HF_TOKEN_PATH": str(tmp_path / "hf/token"),
+            "HF_HUB_OFFLINE": False,
+        }.items():
+            monkeypatch.setattr(constants, name, value)
+        for name, value in {
+            "HF_ENDPOINT": hub.url,
+            "HF_HOME": str(tmp_path / "hf"),
+            "HF_TOKEN": "",
+            "HF_HUB_OFFLINE": "0",
+        }.items():
+            monkeypatch.setenv(name, value)
+        yield hub
