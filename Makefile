@@ -30,7 +30,7 @@ setup: $(READY)
 # mmcv asks for desktop OpenCV, which cannot load without libGL; the headless build always can.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) install -c constraints.txt -e ".[dask,demo,eyexin,sample,benchmark,dev]"
+	$(PIP) install -c constraints.txt -e ".[dask,demo,eyexin,benchmark,dev]"
 	$(BIN)/python -c "import cv2" 2>/dev/null || { \
 		$(PIP) uninstall -y opencv-python opencv-python-headless && \
 		$(PIP) install -c constraints.txt opencv-python-headless; }

@@ -23,6 +23,8 @@ _UPSTREAM_DISTRIBUTIONS = (
     "mmsegmentation",
     "mmpretrain",
 )
+# The `pip` on the PATH may be another environment's.
+_PIP = f'"{sys.executable}" -m pip' if " " in sys.executable else f"{sys.executable} -m pip"
 
 
 def installed_version(distribution: str) -> str | None:
@@ -33,10 +35,29 @@ def installed_version(distribution: str) -> str | None:
 
 
 def require_extra(extra: str, *distributions: str) -> None:
-    if missing := [name for name in distributions if installed_version(name) is None]:
+    """Unless the `distributions` have versions that the extra allows, say how to complete it.
+
+    The command names the extra's own requirements: OcularZoo is not on PyPI, and whoever
+    installed a wheel has no folder of it.
+    """
+    from packaging.requirements import Requirement  # which would slow every command's start
+
+    # A checkout that is not installed has no metadata.
+    lines = importlib.metadata.requires("ocularzoo") if installed_version("ocularzoo") else None
+    wanted = {name: Requirement(name).specifier for name in distributions}
+    for need in map(Requirement, lines or ()):
+        if need.marker and need.marker.evaluate({"extra": extra}):
+            wanted[need.name] = need.specifier
+    unmet = {}
+    for name, allowed in wanted.items():
+        version = installed_version(name)
+        if version is None or not allowed.contains(version, prereleases=True):
+            unmet[name] = f"{name}{allowed}"
+    if missing := [unmet[name] for name in distributions if name in unmet]:
+        quoted = " ".join(f'"{need}"' for need in unmet.values())
         raise OcularZooError(
-            f"This needs {', '.join(missing)}. In OcularZoo's folder, run:\n"
-            f'  pip install ".[{extra}]"'
+            f"This needs {' and '.join(missing)}, of the extra `{extra}`. Run:\n"
+            f"  {_PIP} install {quoted}"
         )
 
 
@@ -47,8 +68,8 @@ def require_opencv() -> None:
     except ImportError as error:
         raise OcularZooError(
             f"OpenCV cannot be loaded ({error}). Switch to its headless build:\n"
-            "  pip uninstall -y opencv-python opencv-python-headless\n"
-            "  pip install opencv-python-headless"
+            f"  {_PIP} uninstall -y opencv-python opencv-python-headless\n"
+            f"  {_PIP} install opencv-python-headless"
         ) from error
 
 
@@ -64,8 +85,8 @@ def require_openmmlab() -> None:
         raise OcularZooError(
             f"This environment also holds {clashing}, whose files clash with the onedl-* "
             "distributions that OcularZoo runs on. Use a new environment, or run:\n"
-            f"  pip uninstall -y {clashing}\n"
-            f"  pip install --force-reinstall --no-deps {' '.join(OPENMMLAB_DISTRIBUTIONS)}"
+            f"  {_PIP} uninstall -y {clashing}\n"
+            f"  {_PIP} install --force-reinstall --no-deps {' '.join(OPENMMLAB_DISTRIBUTIONS)}"
         )
     _import_mmengine_without_deepspeed()
 
