@@ -29,6 +29,7 @@ def test_an_entry_predicts_as_it_did_into_its_old_results(cli, stored, tmp_path)
     rows = {row["file"]: row for row in read_results(out)}
     assert list(rows) == ["eye.png", "new.png"]
     assert all(old.keys() <= row.keys() for row in rows.values())
+    assert int(rows["new.png"]["format_version"]) >= int(old["format_version"])
     masks = [read_binary_mask(out / row["mask_vessel"]) for row in (old, rows["new.png"])]
     assert 0 < masks[0].mean() < 1
     assert (masks[0] == masks[1]).mean() > 0.999

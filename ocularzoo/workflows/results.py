@@ -19,13 +19,14 @@ from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import content_hash
 from ocularzoo.imaging.tables import FORMULA_STARTS, write_csv
 from ocularzoo.storage import atomic_path, exclusive_folder, stamp_of, write_atomically
-from ocularzoo.workflows.journal import JOURNAL, Journal
+from ocularzoo.workflows.journal import JOURNAL, Journal, Record
 
 # None is an empty cell. A key that starts with "_" is a note: it stays out of the table, and
 # passes to the input's next row.
 Row = dict[str, Any]
 
 RESULTS = "results.csv"
+FORMAT_COLUMN, _FORMAT = "format_version", 1
 MASKS, OVERLAYS, EARLIER = "masks", "overlays", "earlier"
 _REFRESH_SECONDS = 5
 _OWN_COLUMNS = {"flags": "analyze", "gaze": "tao", "truth": "validate"}
@@ -185,17 +186,15 @@ class ResultsFolder:
         for record in self._journal.read(inputs):
             columns |= record["row"]
             spellings[record["row"][self._subject]] += 1
-        # Runs from different folders can spell different inputs alike.
-        rows = (
-            record["row"]
-            | (
-                {self._subject: record["input"]}
-                if spellings[record["row"][self._subject]] > 1
-                else {}
-            )
-            for record in self._journal.read(inputs)
-        )
-        self.write_table(RESULTS, list(without_notes(columns)), rows)
+
+        def cells(record: Record) -> Row:
+            # Runs from different folders can spell different inputs alike.
+            is_shared = spellings[record["row"][self._subject]] > 1
+            name = record["input"] if is_shared else record["row"][self._subject]
+            return record["row"] | {self._subject: name, FORMAT_COLUMN: _FORMAT}
+
+        rows = map(cells, self._journal.read(inputs))
+        self.write_table(RESULTS, [*without_notes(columns), FORMAT_COLUMN], rows)
 
     def write_table(self, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
         """A table from before this run that would lose a line is first copied to earlier/."""

@@ -45,7 +45,7 @@ def test_a_folder_gives_a_row_per_file_and_one_per_patient(cli, retina, tmp_path
     assert "2 ok, 1 flagged, 1 failed" in printed
 
     rows = by_name(out)
-    assert list(rows["12_left.png"]) == list(COLUMNS)
+    assert list(rows["12_left.png"]) == [*COLUMNS, "format_version"]
     assert rows["13_OD.png"]["flags"] == "laterality"
     assert rows["13_OD.png"]["avr"] == rows["12_left.png"]["avr"] != ""
     assert rows["14_left.jpg"]["avr"] == rows["12_left.png"]["crae_um"] == ""

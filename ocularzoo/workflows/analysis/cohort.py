@@ -20,7 +20,7 @@ from ocularzoo.workflows.analysis.report import Digest, render_report
 from ocularzoo.workflows.analysis.rows import COLUMNS, collect_cases
 from ocularzoo.workflows.analysis.saving import Examine, Job
 from ocularzoo.workflows.analysis.settings import Settings
-from ocularzoo.workflows.results import RESULTS, ResultsFolder, Row, open_results
+from ocularzoo.workflows.results import FORMAT_COLUMN, RESULTS, ResultsFolder, Row, open_results
 from ocularzoo.zoo.index import find_entry
 
 REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"
@@ -91,10 +91,11 @@ def write_summaries(
         add_diagnoses(patients, diagnoser, results.folder, tta=settings.tta, progress=progress)
         patient_columns = PATIENT_COLUMNS | diagnosis_columns(diagnoser.entry)
     results.write_table(PATIENTS, list(patient_columns), patients)
+    columns = COLUMNS | {FORMAT_COLUMN: "Rises when a column is removed or changes its meaning"}
     meanings = [
         {"table": table, "column": column, "meaning": meaning}
-        for table, columns in ((RESULTS, COLUMNS), (PATIENTS, patient_columns))
-        for column, meaning in columns.items()
+        for table, described in ((RESULTS, columns), (PATIENTS, patient_columns))
+        for column, meaning in described.items()
     ]
     with atomic_path(results.folder / DICTIONARY) as partial:
         write_csv(partial, list(meanings[0]), meanings)
