@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from typing import TypeVar
 
 # Each holds whole photographs in memory. The networks spread over any further cores.
@@ -15,6 +16,12 @@ _Outcome = TypeVar("_Outcome")
 def default_workers() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores or 1, _MOST_WORKERS)
+
+
+def in_batches(tasks: Iterable[_Task], size: int) -> Iterator[list[_Task]]:
+    remaining = iter(tasks)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 def in_threads(

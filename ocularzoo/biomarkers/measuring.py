@@ -87,7 +87,8 @@ def _binary(name: str, mask: ArrayLike) -> np.ndarray:
     check_pixel_count(*array.shape)
     if array.dtype == bool:
         # Pillow's booleans hold 255, which OpenCV would read as such.
-        return np.not_equal(array.view(np.uint8), 0, order="C")
+        levels = np.ascontiguousarray(array).view(np.uint8)
+        return levels.view(bool) if levels.max() <= 1 else levels != 0
     marked = np.not_equal(array, 0, order="C") if array.dtype.kind in "uif" else None
     if marked is None or not any((array[marked] == full).all() for full in (1, 255)):
         raise InputError(f"{name} must be boolean, 0/1 or 0/255. Threshold probabilities first.")
@@ -100,14 +101,17 @@ def _measure_disc(
     laterality: str | None,
     values: dict[str, float],
 ) -> Circle | None:
-    disc = largest_part(masks["disc"])
-    cup = largest_part(masks["cup"]) if "cup" in masks and masks["cup"].any() else None
+    box = Box(*cv2.boundingRect((masks["disc"] | masks.get("cup", False)).view(np.uint8)))
+    disc = largest_part(masks["disc"][box.slices])
+    cup = largest_part(masks["cup"][box.slices]) if "cup" in masks else None
+    cup = cup if cup is not None and cup.any() else None
     if cup is not None:
         whole = largest_part(disc | cup)
         # A cup that lies apart from the disc belongs to none.
         disc, cup = (whole, cup) if whole[cup].all() and whole[disc].all() else (disc, None)
     circle = Circle.of(disc)
     assert circle is not None
+    circle = Circle(circle.x + box.left, circle.y + box.top, circle.radius)
     values |= {"disc_x": circle.x, "disc_y": circle.y, "disc_diameter_px": 2 * circle.radius}
     if fovea is not None:
         values |= fovea_measures(circle, *fovea)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from ocularzoo import __version__
+from ocularzoo.allocator import keep_freed_memory
 from ocularzoo.cli import analyze, demo, own_data, predict, tao, training, zoo
 from ocularzoo.errors import OcularZooError
 
@@ -23,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     logging.getLogger("ocularzoo").setLevel(logging.INFO)
     logging.getLogger("ocularzoo").handlers = [logging.StreamHandler()]
+    keep_freed_memory()
     try:
         return int(options.run(options) or 0)
     except (OcularZooError, OSError) as error:

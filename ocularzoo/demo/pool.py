@@ -1,13 +1,13 @@
 """Loaded models, of which the least recently used go when the process outgrows its budget."""
 
-import ctypes
 import gc
-import platform
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 import psutil
+
+from ocularzoo.allocator import release_freed_memory
 
 _Loaded = TypeVar("_Loaded")
 
@@ -43,11 +43,13 @@ class Pool:
             return self._loaded.get(key)
 
     def trim(self) -> None:
-        while psutil.Process().memory_info().rss > self._budget_bytes:
+        while self._is_over_budget():
             with self._listing:
                 if len(self._loaded) < 2:
                     return
                 del self._loaded[next(iter(self._loaded))]
             gc.collect()
-            if platform.libc_ver()[0] == "glibc":  # which would keep what was freed
-                ctypes.CDLL(None).malloc_trim(0)
+
+    def _is_over_budget(self) -> bool:
+        release_freed_memory()
+        return psutil.Process().memory_info().rss > self._budget_bytes

@@ -12,7 +12,7 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import CheckpointLoader, Runner
 from torch import nn
 
-from ocularzoo.engine.allocator import keep_freed_memory
+from ocularzoo.allocator import keep_freed_memory
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.distributed import ShareBuffersHook, bare_model, start_ranks
 from ocularzoo.engine.feature_cache import FeatureCacheHook

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import islice
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
@@ -19,6 +19,7 @@ from ocularzoo.imaging.plausibility import photo_doubts
 from ocularzoo.imaging.preprocess import Placement, Preprocessing
 from ocularzoo.imaging.windows import PROBABILITIES, Outputs, Windows
 from ocularzoo.predict.runtimes import Runtime
+from ocularzoo.threads import default_workers, in_batches, in_threads
 from ocularzoo.zoo.entry import Entry
 
 PhotoLike = str | PathLike[str] | np.ndarray | Image.Image
@@ -120,17 +121,20 @@ class Predictor(Generic[ResultType]):
         Raises:
             InputError: With the cause, if the photograph cannot be read.
         """
-        return self.predict_batch([photo], tta=tta)[0]
+        return self.predict_scenes([Scene(pixels_of(photo))], tta)[0]
 
     __call__ = predict
 
     def predict_batch(self, photos: Iterable[PhotoLike], *, tta: bool = False) -> list[ResultType]:
-        """Run on several photographs, in batches where the runtime gains by it."""
-        results: list[ResultType] = []
-        unread = (Scene(pixels_of(photo)) for photo in photos)
-        while scenes := list(islice(unread, self.runtime.batch_size)):
-            results += self.predict_scenes(scenes, tta)
-        return results
+        """Run on several photographs, reading the next while the network runs."""
+
+        def run(batch: Sequence[PhotoLike]) -> list[ResultType]:
+            return self.predict_scenes([Scene(pixels_of(photo)) for photo in batch], tta)
+
+        # A Pillow image may be closed as soon as the next one is taken.
+        held = (pixels_of(photo) if isinstance(photo, Image.Image) else photo for photo in photos)
+        batches = in_batches(held, self.runtime.batch_size)
+        return list(chain.from_iterable(in_threads(run, batches, default_workers())))
 
     def predict_scenes(self, scenes: Sequence[Scene], tta: bool = False) -> list[ResultType]:
         key = (self.entry.name, tta)
@@ -173,8 +177,7 @@ class Predictor(Generic[ResultType]):
 
     def _averaged(self, views: Sequence[np.ndarray], tta: bool) -> Iterator[Outputs]:
         flips = FLIP_AXES if tta else FLIP_AXES[:1]
-        for start in range(0, len(views), self.runtime.batch_size):
-            batch = np.stack(views[start : start + self.runtime.batch_size])
+        for batch in map(np.stack, in_batches(views, self.runtime.batch_size)):
             totals = self.runtime(batch)
             for axes in flips[1:]:
                 flipped = np.flip(batch, tuple(axis - 1 for axis in axes))  # channels come last

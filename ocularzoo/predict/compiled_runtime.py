@@ -3,6 +3,7 @@
 import functools
 import queue
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,18 @@ def _flatten_layer_norms(graph: Any) -> None:
             node.output(0).replace(ops.reshape(normed, sides, False).output(0))
 
 
+def _infer_requests(graph: Any, callers: int) -> queue.SimpleQueue[Any]:
+    _flatten_layer_norms(graph)
+    # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
+    options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
+    # Pinned threads would crowd onto the same cores when two commands run.
+    compiled = _core().compile_model(graph, "CPU", options | {"ENABLE_CPU_PINNING": False})
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    for _ in range(callers):
+        requests.put(compiled.create_infer_request())
+    return requests
+
+
 class CompiledRuntime:
     """Each calling thread gets its share of the cores."""
 
@@ -56,18 +69,14 @@ class CompiledRuntime:
         except RuntimeError:  # the cached file is damaged
             graph = core.read_model(cached_graph(entry, rebuild=True))
         self.output_names = [output.any_name for output in graph.outputs]
-        graph.reshape({port: [1, *port.partial_shape[1:]] for port in graph.inputs})
-        _flatten_layer_norms(graph)
-        # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
-        options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
-        # Pinned threads would crowd onto the same cores when two commands run.
-        compiled = core.compile_model(graph, "CPU", options | {"ENABLE_CPU_PINNING": False})
-        self._idle_requests: queue.SimpleQueue = queue.SimpleQueue()  # type: ignore[type-arg]
-        for _ in range(callers):
-            self._idle_requests.put(compiled.create_infer_request())
+        # It compiles while the caller loads the next model or reads the first photograph.
+        compiler = ThreadPoolExecutor(1)
+        self._idle_requests = compiler.submit(_infer_requests, graph, callers)
+        compiler.shutdown(wait=False)
 
     def __call__(self, *inputs: np.ndarray) -> Outputs:
-        request = self._idle_requests.get()
+        idle = self._idle_requests.result()
+        request = idle.get()
         try:
             outputs = []
             for row in zip(*inputs, strict=True):
@@ -79,4 +88,4 @@ class CompiledRuntime:
                 zip(self.output_names, map(np.stack, zip(*outputs, strict=True)), strict=True)
             )
         finally:
-            self._idle_requests.put(request)
+            idle.put(request)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 import cv2
 import numpy as np
-from scipy.special import expit, logit
 
 from ocularzoo.biomarkers.skeleton import trace_skeleton
 
@@ -37,9 +36,12 @@ def vote_along_vessels(
     voters = near & ~is_crossing & (distance <= skeleton.radius.max() + 1)
     segments, sizes = segment_of[nearest[voters]], np.bincount(skeleton.segment)
     for channel in channels:
-        own, on_line = (
-            logit(p.clip(1 - _SUREST, _SUREST)) for p in (channel[voters], channel[y, x])
-        )
+        own, on_line = _logit(channel[voters]), _logit(channel[y, x])
         shared = np.bincount(skeleton.segment, on_line) / sizes
-        channel[voters] = expit(own + _SEGMENT_SHARE * (shared[segments] - own))
+        channel[voters] = 1 / (1 + np.exp(-own - _SEGMENT_SHARE * (shared[segments] - own)))
     return dict(zip(probabilities, channels, strict=True))
+
+
+def _logit(probability: np.ndarray) -> np.ndarray:
+    clipped = probability.clip(1 - _SUREST, _SUREST)
+    return np.log(clipped / (1 - clipped))

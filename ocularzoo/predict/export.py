@@ -15,10 +15,11 @@ from ocularzoo.zoo.entry import Entry
 _MOST_BYTES_IN_GRAPH = 1.8e9  # protobuf ends at 2 GB
 
 
-def export_onnx(entry: Entry, path: Path) -> None:
+def export_onnx(entry: Entry, path: Path, *, batched: bool = True) -> None:
     """One of the networks in `predict.network`. The metadata has the entry's settings.
 
-    The weights of a very large network go to PATH.data.
+    The weights of a very large network go to PATH.data. A graph that is not `batched` takes one
+    input at a time, and is quicker to write.
     """
     network = build_network(entry)
     inputs = network.example(*input_shape(entry))
@@ -27,10 +28,10 @@ def export_onnx(entry: Entry, path: Path) -> None:
     with warnings.catch_warnings(action="ignore"):  # the exporter's own deprecations
         program = torch.onnx.export(
             network,
-            tuple(inputs.values()),
+            tuple(example if batched else example[:1] for example in inputs.values()),
             input_names=list(inputs),
             output_names=network.output_names,
-            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},) * len(inputs),
+            dynamic_shapes=({0: torch.export.Dim.DYNAMIC},) * len(inputs) if batched else None,
             verbose=False,
         )
     assert program is not None

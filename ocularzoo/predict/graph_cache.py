@@ -43,5 +43,5 @@ def cached_graph(entry: Entry, *, rebuild: bool = False) -> Path:
         home_folder("cache", "graphs")
         from ocularzoo.predict.export import export_onnx
 
-        export_onnx(entry, path)
+        export_onnx(entry, path, batched=False)
     return path

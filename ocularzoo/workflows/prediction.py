@@ -14,12 +14,12 @@ from ocularzoo.imaging.masks import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
 from ocularzoo.imaging.sides import side_doubt, stated_side
-from ocularzoo.predict.base import Predictor, Result
+from ocularzoo.predict.base import Predictor, Result, Scene
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
-from ocularzoo.threads import default_workers, in_threads
+from ocularzoo.threads import default_workers, in_batches, in_threads
 from ocularzoo.workflows.answering import answer_files
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.results import (
@@ -79,8 +79,7 @@ def predict_files(
     model = load_predictor(entry, device=device, callers=workers)
     if gates and not (model.gate_names and isinstance(model, Segmenter)):
         raise no_gates
-    size = model.runtime.batch_size
-    batches = (paths[start : start + size] for start in range(0, len(paths), size))
+    batches = in_batches(paths, model.runtime.batch_size)
     label = f"{name} ({model.runtime.name})"
     tally = Tally()
     with (
@@ -120,7 +119,7 @@ class _Job:
                     photos[path] = read_photo(path)
             except InputError as error:
                 rows[path] = self.results.record(path, self._row("failed", str(error)))
-        found = self.model.predict_batch([photo.rgb for photo in photos.values()], tta=self.tta)
+        found = self.model.predict_scenes([Scene(photo.rgb) for photo in photos.values()], self.tta)
         for (path, photo), result in zip(photos.items(), found, strict=True):
             rows[path] = self._save(path, lookups[path], result, photo.laterality)
         return [rows[path] for path in paths]

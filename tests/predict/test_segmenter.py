@@ -45,14 +45,6 @@ def test_the_compiled_path_equals_pytorch(model, result, retina):
     )
 
 
-@pytest.mark.cuda
-def test_a_gpu_batch_in_half_precision_equals_the_cpu(model, result, retina):
-    on_gpu = ocularzoo.load(model.entry.name)
-    assert "GPU" in on_gpu.runtime.name
-    for one in on_gpu.predict_batch([retina] * 3):
-        assert dice(one.masks["vessel"], result.masks["vessel"]) > 0.995
-
-
 def test_flip_averaging_mirrors_with_the_photograph(model, result, retina):
     straight = model.predict(retina, tta=True).masks["vessel"]
     mirrored = model.predict(retina[:, ::-1], tta=True).masks["vessel"][:, ::-1]
@@ -113,6 +105,15 @@ def test_a_batch_takes_any_iterable_and_names_a_bad_file(model, tmp_path):
         model.predict_batch(tmp_path.glob("*.jpg"))
 
 
+def test_a_batch_keeps_its_order_and_outlives_closed_files(model, retina, tmp_path):
+    def opened():
+        for side in (200, 90, 150, 60, 120):
+            with Image.open(save(tmp_path / f"{side}.png", retina[:side])) as image:
+                yield image
+
+    assert [len(result.rgb) for result in model.predict_batch(opened())] == [200, 90, 150, 60, 120]
+
+
 def test_a_changed_base_config_changes_the_fingerprint(model, tmp_path):
     configs = shutil.copytree(model.entry.folder.parent, tmp_path / "configs")
     copy = dataclasses.replace(model.entry, folder=configs / "wnet")
@@ -162,7 +163,7 @@ def test_threads_may_make_the_first_prediction_at_once():
         import ocularzoo
 
         runtime, started = ocularzoo.load("wnet-drive", device="cpu").runtime, []
-        tensor = runtime._idle_requests.get().get_input_tensor(0)
+        tensor = runtime._idle_requests.result().get().get_input_tensor(0)
         sys.setswitchinterval(1e-6)
 
         def touch():

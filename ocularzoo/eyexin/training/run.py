@@ -11,8 +11,8 @@ import torch
 from mmengine.logging import MMLogger
 from mmpretrain.registry import DATASETS
 
+from ocularzoo.allocator import keep_freed_memory
 from ocularzoo.datasets.patients.odir import CLASSES as ODIR_LETTERS
-from ocularzoo.engine.allocator import keep_freed_memory
 from ocularzoo.engine.amp import cpu_has_bfloat16
 from ocularzoo.engine.building import build_part
 from ocularzoo.engine.feature_cache import FOLDER, feature_caches
