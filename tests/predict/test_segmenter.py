@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 import skimage.data
-from helpers import dice, run, save_turned
+from helpers import dice, run, save, save_turned
 from PIL import Image
 
 import ocularzoo
