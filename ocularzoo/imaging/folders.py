@@ -4,6 +4,8 @@ import os
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
+PathLikeText = str | os.PathLike[str]
+
 _LITTER = {
     "thumbs.db",
     "ehthumbs.db",
@@ -66,6 +68,14 @@ def location(path: Path) -> Path:
         return Path(os.path.realpath(path.parent), path.name)
     except ValueError:  # a NUL in a table's cell
         return path
+
+
+def is_same(first: Path, second: Path) -> bool:
+    """False if either is missing, as the target of a link may be."""
+    try:
+        return first.samefile(second)
+    except OSError:
+        return False
 
 
 def is_litter(path: Path) -> bool:

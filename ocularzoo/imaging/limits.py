@@ -27,6 +27,15 @@ def reading() -> Iterator[None]:
         raise InputError(f"the file cannot be read: {error.strerror}") from error
 
 
+@contextmanager
+def naming(place: Path | str) -> Iterator[None]:
+    """Put the file in front of the message of an InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
 def read_file(path: Path) -> bytes:
     """Raises InputError with the cause."""
     check_file(path)

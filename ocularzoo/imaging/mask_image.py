@@ -5,8 +5,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from ocularzoo.errors import InputError
+from ocularzoo.imaging.depth import decode_deep_colour, has_deep_colour
 from ocularzoo.imaging.raster import exif_orientation, open_raster, turn_upright
 
 COLOUR_TOLERANCE = 8  # GIF palettes turn black into (4, 2, 4)
@@ -27,17 +29,10 @@ class MaskImage:
 
 def read_mask_image(path: Path) -> MaskImage:
     with open_raster(path) as image:
+        colours = _small_numbers(path) if has_deep_colour(image) else None
         orientation = exif_orientation(image)
+        colours = _colours(image) if colours is None else colours
         indices = np.asarray(image)[..., None] if image.mode == "P" else None
-        if image.mode in ("I", "F") or image.mode.startswith("I;16"):
-            colours = _narrow(np.asarray(image))[..., None]
-        elif image.has_transparency_data:
-            colours = _flatten(np.asarray(image.convert("RGBA")))
-        else:
-            mode = "L" if image.mode in ("1", "L") else "RGB"
-            colours = np.atleast_3d(
-                np.asarray(image if image.mode == mode else image.convert(mode))
-            )
         lossy = image.format in ("JPEG", "MPO")
     if colours.shape[2] == 3:
         red, green, blue = cv2.split(colours)
@@ -64,6 +59,22 @@ def name_values(pixels: np.ndarray) -> str:
     return f"value {shown}" if len(distinct) == 1 else f"values {shown}"
 
 
+def _colours(image: Image.Image) -> np.ndarray:
+    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
+        return _narrow(np.asarray(image))[..., None]
+    if image.has_transparency_data:
+        return _flatten(np.asarray(image.convert("RGBA")))
+    mode = "L" if image.mode in ("1", "L") else "RGB"
+    return np.atleast_3d(np.asarray(image if image.mode == mode else image.convert(mode)))
+
+
+def _small_numbers(path: Path) -> np.ndarray | None:
+    """16-bit colour that lies wholly in its low 8 bits, which Pillow would read as black."""
+    with path.open("rb") as file:
+        colours = decode_deep_colour(file)[..., :3]
+    return colours.astype(np.uint8) if 0 < colours.max() <= 255 else None
+
+
 def _narrow(values: np.ndarray) -> np.ndarray:
     values = np.where(values == 65535, 255, values)
     narrow = values.clip(0, 255).astype(np.uint8)
@@ -75,6 +86,7 @@ def _narrow(values: np.ndarray) -> np.ndarray:
 def _flatten(rgba: np.ndarray) -> np.ndarray:
     """Transparent pixels are background, and a layer of one colour is drawn by its alpha."""
     colours, alpha = rgba[..., :3], rgba[..., 3:]
-    if alpha.min() < alpha.max() and (colours == colours[0, 0]).all():
+    visible = colours * (alpha > 0)
+    if alpha.min() < alpha.max() and ((colours == colours[0, 0]).all() or not visible.any()):
         return np.ascontiguousarray(alpha)
-    return colours * (alpha > 0)
+    return visible

@@ -4,6 +4,7 @@ In memory a channel holds 0, 1 or IGNORE. In a file, 255 means "ignore" only if 
 """
 
 import functools
+import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 from ocularzoo.errors import InputError
 from ocularzoo.imaging import labelme
 from ocularzoo.imaging.legends import Legend, read_labels
-from ocularzoo.imaging.limits import check_file, check_pixel_count
+from ocularzoo.imaging.limits import check_file, check_pixel_count, content_hash, naming
 from ocularzoo.imaging.mask_image import (
     COLOUR_TOLERANCE,
     MaskImage,
@@ -41,7 +42,7 @@ def read_masks(
         InputError: Naming the file, if it is unreadable or holds a value with no meaning.
     """
     if isinstance(source, Path) and source.suffix.lower() == labelme.SUFFIX:
-        with _naming(source):
+        with _opening(source):
             return labelme.read_labelme(source, classes)
     if legend is not None and (not isinstance(source, Path) or source.suffix.lower() == ".npy"):
         raise InputError(f"{source}: a legend applies to one label image, not to masks per class")
@@ -53,7 +54,7 @@ def read_masks(
         return np.dstack(channels).view(np.uint8)
     if legend is None and len(classes) == 1:
         return read_binary_mask(source)[..., None].view(np.uint8)
-    with _naming(source):
+    with _opening(source):
         if source.suffix.lower() == ".npy":
             return _read_array(source, len(classes)).view(np.uint8)
         return read_labels(read_mask_image(source), classes, legend)
@@ -61,7 +62,7 @@ def read_masks(
 
 def read_binary_mask(path: Path) -> np.ndarray:
     """Read 0/1, 0/255, one colour on black, a palette, 1-bit or JPEG as an HxW boolean mask."""
-    with _naming(path):
+    with _opening(path):
         if path.suffix.lower() == ".npy":
             return _read_array(path, 1)[..., 0]
         return _foreground(read_mask_image(path))
@@ -71,9 +72,15 @@ def read_soft_masks(paths: Sequence[str], level: int) -> np.ndarray:
     """Read one grey map of agreement per class as HxWxC uint8: 1 from `level` up."""
     channels = []
     for path in map(Path, paths):
-        with _naming(path):
+        with _opening(path):
             channels.append(read_mask_image(path).colours[..., 0] >= level)
     return np.dstack(channels).view(np.uint8)
+
+
+def mask_hash(path: Path) -> str:
+    """Of its content. An InputError names the file, which is not the photograph of its row."""
+    with naming(path):
+        return content_hash(path)
 
 
 def fit_mask(mask: np.ndarray, shape: Sequence[int], orientation: int) -> np.ndarray:
@@ -106,19 +113,19 @@ def _png(levels: np.ndarray) -> bytes:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
+def _opening(path: Path) -> Iterator[None]:
+    with naming(path):
         check_file(path)
         yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _read_array(path: Path, class_count: int) -> np.ndarray:
     try:
-        array = np.atleast_3d(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (OSError, ValueError, EOFError) as error:
+        array = np.atleast_3d(np.lib.format.open_memmap(path, "r"))
+    except (OSError, ValueError, EOFError, SyntaxError, TypeError, tokenize.TokenError) as error:
         raise InputError(f"not a plain NumPy array: {error}") from error
+    if array.dtype.kind not in "buif" or not array.size:
+        raise InputError(f"expected numbers, but it holds {array.size} of the type {array.dtype}")
     if array.ndim != 3 or array.shape[2] != class_count:
         raise InputError(f"expected the shape HxWx{class_count}, but it is {array.shape}")
     check_pixel_count(*array.shape[:2])

@@ -3,11 +3,12 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging import labelme
-from ocularzoo.imaging.folders import list_files
+from ocularzoo.imaging.folders import is_same, list_files
 
 Masks = Path | list[Path]
 _NAME_ENDINGS = ("", "_mask", "-mask", "_gt", "_label", "_seg")
@@ -66,7 +67,7 @@ def match_masks(
     """
     index = index_masks(images, masks)
     photos = list(
-        list_files(images, masks.samefile) if only is None else map(images.joinpath, only)
+        list_files(images, partial(is_same, masks)) if only is None else map(images.joinpath, only)
     )
     if not photos:
         raise InputError(f"{images} holds no photographs")
@@ -89,11 +90,15 @@ def index_masks(images: Path, masks: Path) -> MaskIndex:
                 f"{folder} is not a folder. Expected photographs in {images} and masks of the "
                 f"same names in {masks}"
             )
-    is_one_folder = images.samefile(masks)  # as LabelMe saves them
-    index = MaskIndex(masks, skip=Path.is_file if is_one_folder else images.samefile)
+    is_one_folder = is_same(images, masks)  # as LabelMe saves them
+    index = MaskIndex(masks, skip=_is_no_folder if is_one_folder else partial(is_same, images))
     if is_one_folder and not any(index):
         raise InputError(f"Photographs and masks need separate folders, but both are {images}")
     return index
+
+
+def _is_no_folder(path: Path) -> bool:
+    return not path.is_dir()
 
 
 def _masks_of(index: MaskIndex, photo: Path, classes: Sequence[str]) -> Masks:

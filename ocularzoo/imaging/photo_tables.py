@@ -35,8 +35,15 @@ def read_photo_table(
 
     A photograph from a row of two also has the cells `patient`, `eye` and `pair`.
     """
+    return [listed for _, listed in read_numbered_photos(table, columns, required)]
+
+
+def read_numbered_photos(
+    table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str] = ()
+) -> list[tuple[int, _Listed]]:
+    """As `read_photo_table`, each after the number of its row."""
     try:
-        return list(read_photo_rows(table, columns, required).values())
+        return list(read_photo_rows(table, columns, required).items())
     except MissingColumnError as error:
         if error.name != "file":
             raise
@@ -58,7 +65,7 @@ def read_photo_rows(
 
 def _pairs(
     table: Path, columns: Mapping[str, Sequence[str]], required: Iterable[str]
-) -> Iterator[_Listed]:
+) -> Iterator[tuple[int, _Listed]]:
     wanted = {name: headings for name, headings in columns.items() if name != "eye"}
     wanted["patient"] = (*IDENTITY_HEADINGS["patient"], "id")
     rows = read_rows(table, {**_SIDE_HEADINGS, **wanted}, [*_SIDE_HEADINGS, *required])
@@ -68,7 +75,7 @@ def _pairs(
         paths = {side: cell_path(table, line, cell) for side, cell in files.items()}
         cells["patient"] = cells.get("patient") or str(next(iter(paths.values())))
         for side, path in paths.items():
-            yield path, cells | {"eye": side, "pair": "yes"}
+            yield line, (path, cells | {"eye": side, "pair": "yes"})
 
 
 def cell_path(table: Path, line: int, cell: str) -> Path:

@@ -1,5 +1,6 @@
 """Open raster files with Pillow, for photographs and masks alike."""
 
+import itertools
 import struct
 import warnings
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from typing import IO
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.limits import TOO_MANY_PIXELS, check_pixel_count
@@ -17,11 +18,13 @@ from ocularzoo.imaging.limits import TOO_MANY_PIXELS, check_pixel_count
 # Pillow knows more formats, some of which start outside programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
 _TURNS = {3: cv2.ROTATE_180, 6: cv2.ROTATE_90_CLOCKWISE, 8: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_REDUCED = 1  # a bit of NewSubfileType
 _DECODING_ERRORS = (
     OSError,
     ValueError,
     SyntaxError,
     EOFError,
+    LookupError,
     TypeError,
     RuntimeError,
     struct.error,
@@ -82,11 +85,16 @@ def _identify(source: Path | IO[bytes]) -> Image.Image:
 
 
 def _check_single_picture(image: Image.Image) -> None:
-    """Further frames may be previews, but a second one of the same size is another picture."""
+    """Further frames may be previews, but one that is as large as the first is another picture."""
+    if image.format == "TIFF" and image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _REDUCED:
+        raise InputError(
+            "the file starts with a small preview, as a camera's raw files do; export the "
+            "photograph as TIFF, PNG or JPEG"
+        )
     if image.format in ("MPO", "HEIF") or not getattr(image, "is_animated", False):
         return
-    size = image.size
-    image.seek(1)
-    if image.size == size:
+    width, height = image.size
+    further = itertools.islice(ImageSequence.Iterator(image), 1, None)
+    if any(frame.width * frame.height >= width * height for frame in further):
         raise InputError("the file holds several pictures; save each as its own file")
     image.seek(0)

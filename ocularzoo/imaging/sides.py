@@ -1,6 +1,7 @@
 """Which eye a name says that a photograph shows, and whose."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def before_side(name: str) -> str | None:
 
 
 def side_of_word(word: str) -> str | None:
-    return SIDE_WORDS.get(re.sub("[_-]", " ", word).replace(".", "").strip().casefold())
+    plain = unicodedata.normalize("NFKC", word).replace(".", "")
+    return SIDE_WORDS.get(re.sub("[_-]", " ", plain).strip().casefold())
 
 
 def stated_side(path: Path) -> str | None:

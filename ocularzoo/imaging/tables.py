@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
@@ -18,6 +19,16 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _HEADER_SEARCH_ROWS = 20
 _FLAGS = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
+_WORKBOOK_ERRORS = (
+    EOFError,
+    LookupError,
+    ParseError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class MissingColumnError(InputError):
@@ -119,14 +130,19 @@ def _sheets(path: Path) -> Iterator[list[list[str]]]:
     try:
         with path.open("rb") as file:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True):
-                rows = sheet.iter_rows(values_only=True)
-                yield [["" if cell is None else str(cell) for cell in row] for row in rows]
-    except (zipfile.BadZipFile, KeyError, ValueError, ParseError) as error:
+                sheet.reset_dimensions()  # some programs state too few rows or columns
+                rows = [
+                    ["" if cell is None else str(cell) for cell in row]
+                    for row in sheet.iter_rows(values_only=True)
+                ]
+                width = max(map(len, rows), default=0)
+                yield [row + [""] * (width - len(row)) for row in rows]
+    except _WORKBOOK_ERRORS as error:
         raise InputError(f"the workbook is damaged or is no xlsx file: {error}") from error
 
 
 def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]+", "", heading).casefold()
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", heading)).casefold()
 
 
 def _find_header(rows: list[list[str]], headings: Sequence[str]) -> int | None:

@@ -27,6 +27,7 @@ BINARY = {
     "zero-one.png": paint(DISC, [0, 1]),
     "zero-255.png": paint(DISC, [0, 255]),
     "one-bit.png": DISC,
+    "black-on-clear-white.png": paint(DISC, [(255, 255, 255, 0), (0, 0, 0, 255)]),
     "16-bit.png": DISC.astype(np.uint16) * 65535,
     "rgb.tif": paint(DISC, [(0, 0, 0), (255, 255, 255)]),
     "red.tif": paint(DISC, [(0, 0, 0), (255, 0, 0)]),
@@ -148,3 +149,16 @@ def test_a_stray_cyan_pixel_is_ignored_but_a_cyan_vessel_is_refused(tmp_path):
     colours[20, 5:30] = (0, 255, 255)
     with pytest.raises(InputError, match="unknown"):
         read_masks(save(tmp_path / "x.png", colours), ["artery", "vein"])
+
+
+@pytest.mark.parametrize("value", [1, 255, 65535])
+def test_16_bit_colour_is_not_read_as_empty(tmp_path, value):
+    cv2.imwrite(tmp_path / "x.png", np.dstack([DISC] * 3).astype(np.uint16) * value)
+    assert np.array_equal(read_masks(tmp_path / "x.png", ["disc"])[..., 0], DISC)
+
+
+@pytest.mark.parametrize("array", [DISC[:0], DISC.astype(str)])
+def test_an_array_without_numbers_names_the_file(tmp_path, array):
+    np.save(tmp_path / "x.npy", array)
+    with pytest.raises(InputError, match=r"x\.npy: expected numbers"):
+        read_masks(tmp_path / "x.npy", ["disc"])

@@ -2,6 +2,7 @@ import contextlib
 import io
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ from PIL import Image, ImageOps
 
 from ocularzoo import InputError
 from ocularzoo.imaging.photo import read_photo
+
+PYDICOM_SAMPLES = Path(pydicom.__file__).parent / "data/test_files"
 
 
 @pytest.fixture(scope="module")
@@ -46,9 +49,11 @@ def test_the_content_decides_and_not_the_extension(tmp_path, rgb):
 def test_transparent_pixels_turn_black_and_the_rest_stays(tmp_path, rgb):
     alpha = np.full(rgb.shape[:2], 255, np.uint8)
     alpha[:10] = 0
-    read = read_photo(save(tmp_path / "x.png", np.dstack([rgb, alpha]))).rgb
-    assert not read[:10].any()
-    assert np.array_equal(read[10:], rgb[10:])
+    keyed = save(tmp_path / "key.png", rgb | ~alpha[..., None], transparency=(255, 255, 255))
+    for path in (save(tmp_path / "x.png", np.dstack([rgb, alpha])), keyed):
+        read = read_photo(path).rgb
+        assert not read[:10].any()
+        assert np.array_equal(read[10:], rgb[10:])
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".ppm"])
@@ -77,7 +82,9 @@ def test_16_bit_planes_are_refused_by_name(tmp_path, rgb):
 
 def test_16_bit_grey(tmp_path, rgb):
     path = save(tmp_path / "x.png", rgb[..., 0].astype(np.uint16) * 257)
-    assert np.array_equal(read_photo(path).rgb[..., 2], rgb[..., 0])
+    tifffile.imwrite(tmp_path / "x.tif", ~np.asarray(Image.open(path)), photometric="miniswhite")
+    for file in (path, tmp_path / "x.tif"):
+        assert np.array_equal(read_photo(file).rgb[..., 2], rgb[..., 0])
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
@@ -109,16 +116,78 @@ def test_dicom_with_inverted_grey(tmp_path, rgb):
     assert np.array_equal(read_photo(path).rgb[..., 0], rgb[..., 0])
 
 
+def compressed_dicom(path, rgb, frame, colours, syntax, **tags):
+    dataset = pydicom.dcmread(save_dicom(path, rgb, **tags))
+    dataset.PixelData = pydicom.encaps.encapsulate([frame])
+    dataset.PhotometricInterpretation = colours
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(path)
+    return path
+
+
+def encoded(rgb, kind, **options):
+    Image.fromarray(rgb).save(content := io.BytesIO(), kind, **options)
+    return content.getvalue()
+
+
 @pytest.mark.parametrize("syntax", [pydicom.uid.JPEGBaseline8Bit, pydicom.uid.JPEGLosslessSV1])
 def test_dicom_with_baseline_jpeg_whatever_its_header_says(tmp_path, rgb, syntax):
-    dataset = pydicom.dcmread(save_dicom(tmp_path / "x.dcm", rgb))
-    jpeg = io.BytesIO()
-    Image.fromarray(rgb).save(jpeg, "JPEG", quality=95)
-    dataset.PixelData = pydicom.encaps.encapsulate([jpeg.getvalue()])
-    dataset.PhotometricInterpretation = "YBR_FULL_422"
-    dataset.file_meta.TransferSyntaxUID = syntax
+    jfif = encoded(rgb, "JPEG", quality=95)
+    adobe = jfif[:2] + b"\xff\xee\0\x0eAdobe\0\x64\0\0\0\0\x01" + jfif[20:]
+    for frame in (jfif, adobe):
+        path = compressed_dicom(tmp_path / "x.dcm", rgb, frame, "YBR_FULL_422", syntax)
+        assert error_of(read_photo(path).rgb, rgb) < 2
+
+
+def test_compressed_dicom_is_interleaved_whatever_its_header_says(tmp_path, rgb):
+    for frame, syntax in (
+        (encoded(rgb, "JPEG", quality=95), pydicom.uid.JPEGBaseline8Bit),
+        (encoded(rgb, "JPEG2000", no_jp2=True), pydicom.uid.JPEG2000Lossless),
+    ):
+        path = compressed_dicom(tmp_path / "x", rgb, frame, "RGB", syntax, PlanarConfiguration=1)
+        assert error_of(read_photo(path).rgb, rgb) < 2
+
+
+def test_lossless_jpeg_that_holds_ybr(tmp_path):
+    dataset = pydicom.dcmread(PYDICOM_SAMPLES / "SC_rgb_jpeg_gdcm.dcm")
+    dataset.PhotometricInterpretation = "YBR_FULL"
     dataset.save_as(tmp_path / "x.dcm")
-    assert error_of(read_photo(tmp_path / "x.dcm").rgb, rgb) < 2
+    stored = read_photo(PYDICOM_SAMPLES / "SC_rgb_jpeg_gdcm.dcm").rgb
+    expected = cv2.cvtColor(stored[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB)
+    assert error_of(read_photo(tmp_path / "x.dcm").rgb, expected) < 1
+
+
+def test_dicom_that_cannot_be_shown_says_why(tmp_path, rgb):
+    signed = -rgb[..., 0].astype(np.int16)
+    causes = {
+        save_dicom(tmp_path / "a", rgb, PhotometricInterpretation="HSV"): "colours are HSV",
+        save_dicom(tmp_path / "b", signed, PhotometricInterpretation="MONOCHROME1"): "negative",
+        PYDICOM_SAMPLES / "JPGExtended.dcm": "install pylibjpeg",
+    }
+    for path, cause in causes.items():
+        with pytest.raises(InputError, match=cause):
+            read_photo(path)
+
+
+@pytest.mark.parametrize(("of_image", "side"), [("", "R"), ("U", "R"), ("L", "L"), ("B", None)])
+def test_the_images_side_comes_before_that_of_its_series(tmp_path, rgb, of_image, side):
+    tags = {"ImageLaterality": of_image, "Laterality": "R", "PixelSpacing": ["1e999"] * 2}
+    photo = read_photo(save_dicom(tmp_path / "x.dcm", rgb, **tags))
+    assert (photo.laterality, photo.pixel_spacing_mm) == (side, None)
+
+
+def test_a_preview_is_never_taken_for_the_photograph(tmp_path, rgb):
+    def tiff(*pages):
+        with tifffile.TiffWriter(tmp_path / "x.tif") as writer:
+            for page in pages:
+                writer.write(page, subfiletype=int(page is not rgb))
+        return tmp_path / "x.tif"
+
+    assert np.array_equal(read_photo(tiff(rgb, rgb[::4, ::4])).rgb, rgb)
+    with pytest.raises(InputError, match="preview"):
+        read_photo(tiff(rgb[::4, ::4], rgb))
+    with pytest.raises(InputError, match="several"):
+        read_photo(tiff(rgb, rgb[::4, ::4], rgb))
 
 
 def test_several_pictures_in_one_file_are_refused(tmp_path, rgb):

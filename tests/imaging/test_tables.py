@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -22,6 +23,7 @@ def files_in(table):
         'age,file\n1,a.jpg\n2,"患者, 01.png"\n',
         '\ufefffile,age\r\na.jpg,1\r\n"患者, 01.png",2\r\n',
         "Photo\nid;file\n1;a.jpg\n2;患者, 01.png\n",
+        'ｆｉｌｅ\na.jpg\n"患者, 01.png"\n',
         "Age;FILE\n1,5;a.jpg\n2,5;患者, 01.png\n",
         "age\t File \n\n1\ta.jpg\n\t\n2\t患者, 01.png\n\n",
         'Study of 2026, site B\n\nage,file\n1,a.jpg\n2,"患者, 01.png"',
@@ -74,3 +76,15 @@ def test_a_quote_that_is_never_closed_swallows_no_rows(tmp_path):
     table.write_text('file,note\na,ok\nb,"Clear view\nc,ok\nd,"quoted"\n')
     with pytest.raises(InputError, match="row 3 has a quotation mark"):
         read_rows(table, columns)
+
+
+def test_a_workbook_that_understates_its_size_loses_no_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["file"], [FILES[0]], [FILES[1], None, "a note beside the table"]):
+        book.active.append(row)
+    book.save(sound := io.BytesIO())
+    with zipfile.ZipFile(sound) as parts, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as table:
+        assert b'"A1:C3"' in parts.read("xl/worksheets/sheet1.xml")
+        for name in parts.namelist():
+            table.writestr(name, parts.read(name).replace(b'"A1:C3"', b'"A1:A2"'))
+    assert files_in(tmp_path / "t.xlsx") == FILES
