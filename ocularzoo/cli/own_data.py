@@ -69,17 +69,18 @@ def _add_data_arguments(parser: argparse.ArgumentParser, required: bool) -> None
 
 def _samples(options: argparse.Namespace) -> tuple[list["Sample"], list[str]]:
     from ocularzoo.imaging.tables import TABLE_SUFFIXES
-    from ocularzoo.workflows.own_data.checking import table_samples
-    from ocularzoo.workflows.own_data.labelled import choose_classes, classes_in, read_folders
+    from ocularzoo.workflows.own_data.classes import choose_classes
+    from ocularzoo.workflows.own_data.labelled import read_folders, read_table, require_outside
 
     source, images, masks = options.config or options.table, options.images, options.masks
     if images and masks and not options.config:
-        classes = choose_classes(options.classes, classes_in(images, masks), ())
+        require_outside(options.out, images, masks)
+        classes = choose_classes(images, masks, options.classes)
         return read_folders(images, masks, classes, options.table)
     if images or masks or not source or (options.config and options.table):
         raise OcularZooError("Give a config, or a table, or --images with --masks")
     if Path(source).suffix.lower() in TABLE_SUFFIXES:
-        return table_samples(Path(source), options.classes), []
+        return read_table(Path(source), options.classes)
     config = config_of(options)
     from ocularzoo.workflows.own_data.config_samples import config_samples
 
@@ -93,6 +94,7 @@ def _check(options: argparse.Namespace) -> int:
         orphans,
         write_findings,
     )
+    from ocularzoo.workflows.own_data.classes import UNNAMED
     from ocularzoo.workflows.own_data.inspecting import MOST_THUMBNAILS, inspect
     from ocularzoo.workflows.own_data.labelled import census
 
@@ -113,7 +115,7 @@ def _check(options: argparse.Namespace) -> int:
     problems = sorted(findings.problems, key=lambda problem: not problem.is_fault)
     for is_fault, _, message in problems[:_PROBLEMS_SHOWN]:
         print(f"{'fault' if is_fault else 'note'}: {message}")
-    if samples and not options.classes and list(samples[0].classes) == ["foreground"]:
+    if samples and not options.classes and list(samples[0].classes) == [UNNAMED]:
         print("The masks were read as one class. If they hold several, name them with --classes.")
     faults = sum(problem.is_fault for problem in problems)
     print(f"{faults} fault(s) and {len(problems) - faults} note(s): {options.out / PROBLEMS}")

@@ -90,6 +90,24 @@ def test_a_table_of_labels(cli, tmp_path):
     assert faults[1][1] == "No photograph in train has normal"
 
 
+def test_a_tables_faults_name_the_row_as_a_spreadsheet_counts(cli, tmp_path):
+    for seed in range(2):
+        write_pair(tmp_path, seed, seed)
+    rows = [
+        "Our study",
+        "",
+        "file,mask,patient",
+        "images/0.png,masks/0.png,",
+        "",
+        "images/1.png,,2",
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    cli("check-data", tmp_path / "t.csv", "--out", tmp_path / "out")
+    unnamed, unmasked = (message for _, _, message in problems_in(tmp_path / "out"))
+    assert unnamed.endswith(f"names no patient for {tmp_path / 'images/0.png'}")
+    assert "row 6 of t.csv names no file" in unmasked
+
+
 @pytest.mark.parametrize(
     "name",
     ["wnet-drive", "configs/landmarks/wnet-deep_views_three-sets-256.py", "binext", "eyexin-small"],
@@ -130,6 +148,19 @@ def test_a_stray_mask_and_a_mistyped_folder(cli, tmp_path):
     status, printed = cli(*command, tmp_path / "masks")
     assert (status, "dataset.json is the mask of no photograph" in printed) == (0, True)
     assert cli(*command, tmp_path / "maskz")[0] == 2
+    (tmp_path / "masks/gone.png").symlink_to("nowhere")
+    assert "gone.png is the mask of no photograph" in cli(*command, tmp_path / "masks")[1]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["check-data --out", "validate vessels --out", "finetune vessels --name x --work-dir"],
+)
+def test_no_output_goes_among_the_data(cli, tmp_path, command):
+    write_pair(tmp_path, "a", 0)
+    folders = ("--images", tmp_path / "images", "--masks", tmp_path / "masks")
+    status, printed = cli(*command.split(), out := tmp_path / "images/out", *folders)
+    assert (status, "lies among the data" in printed, out.exists()) == (2, True, False)
 
 
 def test_a_wrong_data_root_shows_the_layout(cli, tmp_path):

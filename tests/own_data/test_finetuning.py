@@ -12,6 +12,7 @@ from mmengine import Config
 import ocularzoo
 from ocularzoo.imaging.synthetic import draw_fundus
 from ocularzoo.predict.torch_runtime import TorchRuntime
+from ocularzoo.storage import exclusive_folder
 from ocularzoo.zoo.index import find_entry
 
 BRIEFLY = ("--minutes", "0.1")
@@ -111,3 +112,18 @@ def test_a_wrong_call_trains_nothing(cli, tmp_path, empty_zoo, model, options, m
     folders = write_eyes(tmp_path, range(2))
     status, printed = cli("finetune", model, *folders, *options, "--work-dir", tmp_path / "run")
     assert (status, message in printed, (tmp_path / "run").exists()) == (2, True, False), printed
+
+
+def test_a_second_run_leaves_the_folder_of_the_first_alone(cli, tmp_path, empty_zoo):
+    folders, run = write_eyes(tmp_path, range(3)), tmp_path / "run"
+    with exclusive_folder(run / "before"):
+        status, printed = cli("finetune", "vessels", *folders, "--name", "x", "--work-dir", run)
+    assert (status, "Another run" in printed, list(run.glob("*.py"))) == (2, True, [])
+
+
+def test_an_empty_mask_file_is_not_blamed_on_the_photograph(cli, tmp_path):
+    folders = write_eyes(tmp_path, [0])
+    (tmp_path / "masks/0_left.png").write_bytes(b"")
+    assert cli("validate", "wnet-drive", *folders, "--out", tmp_path / "out")[0] == 1
+    reason = read_results(tmp_path / "out")[0]["reason"]
+    assert reason == f"{tmp_path / 'masks/0_left.png'}: the file is empty"

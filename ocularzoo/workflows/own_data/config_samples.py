@@ -20,6 +20,8 @@ from ocularzoo.workflows.eye_configs import reads_two_eyes
 from ocularzoo.workflows.own_data.inspecting import inspect
 from ocularzoo.workflows.own_data.labelled import Loaded, Sample, load_labelled
 
+# Set in memory by a caller that has inspected all the data. No saved config holds it.
+INSPECTED = "data_is_inspected"
 _QUICKLY_READ = 200
 
 
@@ -35,6 +37,8 @@ def config_samples(config: Config) -> tuple[list[Sample], list[str]]:
 
 def check_quickly(config: Config) -> None:
     """Before training on a user's folders: all names, and the content of some photographs."""
+    if config.pop(INSPECTED, False):
+        return
     samples: list[Sample] = []
     faults: list[str] = []
     for split, dataset in _datasets(config):

@@ -3,9 +3,10 @@
 import copy
 import logging
 import math
+import os
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,18 +19,14 @@ from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.photo_tables import read_photo_table
 from ocularzoo.imaging.tables import MissingColumnError
 from ocularzoo.models.zoo_config import scope_of
+from ocularzoo.storage import exclusive_folder, home_folder
 from ocularzoo.workflows.adding import add_run, require_free_name
 from ocularzoo.workflows.config_parts import parts
 from ocularzoo.workflows.own_data.card import Trial, card_facts
-from ocularzoo.workflows.own_data.config_samples import config_samples
+from ocularzoo.workflows.own_data.classes import choose_classes
+from ocularzoo.workflows.own_data.config_samples import INSPECTED, config_samples
 from ocularzoo.workflows.own_data.inspecting import inspect
-from ocularzoo.workflows.own_data.labelled import (
-    Sample,
-    census,
-    choose_classes,
-    classes_in,
-    read_folders,
-)
+from ocularzoo.workflows.own_data.labelled import Sample, census, read_folders, require_outside
 from ocularzoo.workflows.own_data.recipes import classifier_config, segmenter_config
 from ocularzoo.workflows.own_data.splitting import hold_out
 from ocularzoo.workflows.training import evaluate, train
@@ -37,7 +34,7 @@ from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry
 from ocularzoo.zoo.weights import fetch_weights
 
-CONFIG, _START = "finetune.py", "start.safetensors"
+CONFIG, _START, _BEFORE = "finetune.py", "start.safetensors", "before"
 _SECONDS_TO_ADD, _LEAST_SHARE_TO_TRAIN = 5, 0.25
 _log = logging.getLogger("ocularzoo")
 
@@ -58,6 +55,9 @@ def finetune(
     """All of it takes about `minutes` from the monotonic time `began`."""
     entry = find_entry(base)
     require_free_name(name)
+    require_outside(work_dir, data.images, data.masks)
+    if not os.access(zoo := home_folder("zoo"), os.W_OK):
+        raise OcularZooError(f"Cannot write to {zoo}. Set OCULARZOO_HOME to a writable folder.")
     weights = fetch_weights(entry)
     config, samples = (
         _for_classifier(entry, data) if entry.is_two_eye else _for_segmenter(entry, data)
@@ -67,33 +67,60 @@ def finetune(
     if entry.origin == "user":
         _log.warning("If %s has learnt any of them, both scores flatter it.", base)
     config.work_dir = str(work_dir)
+    # The runner locks the work folder only while it trains, so a folder in it guards the rest.
+    with exclusive_folder(work_dir / _BEFORE):
+        with _explained(f"The run in {work_dir} stopped"):
+            trial = _trial(config, entry, classes, held_out, minutes, began)
+        kept, facts = None if trial.improved else weights, card_facts(entry, trial)
+        advice = f" The run is kept, and `ocularzoo add {work_dir} --name {name}` adds it."
+        with _explained(f"Cannot write to {zoo}", advice if trial.improved else ""):
+            return add_run(work_dir, name, checkpoint=kept, facts=facts), trial
+
+
+@contextmanager
+def _explained(failure: str, advice: str = "") -> Iterator[None]:
+    """The system's error for a full disk does not say which."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(f"{failure}: {error}.{advice}") from error
+
+
+def _trial(
+    config: Config, entry: Entry, classes: list[str], held_out: int, minutes: float, began: float
+) -> Trial:
     metric, sign = ("Brier", -1) if entry.is_two_eye else ("mDice", 1)
     before, clock = None, time.monotonic()
     if classes == entry.classes:
         untrained = copy.deepcopy(config)
-        untrained.work_dir = str(work_dir / "before")
-        before = evaluate(untrained, str(weights))[metric]
+        untrained.work_dir = str(Path(config.work_dir, _BEFORE))
+        before = evaluate(untrained, str(fetch_weights(entry)))[metric]
     else:
-        _log.warning("The classes %s are new to %s, which has %s.", classes, base, entry.classes)
-        config.load_from = str(_start_for_new_classes(config, entry, len(classes), work_dir))
+        _log.warning(
+            "The classes %s are new to %s, which has %s.", classes, entry.name, entry.classes
+        )
+        config.load_from = str(_start_for_new_classes(config, entry, len(classes)))
     now = time.monotonic()
     # The last validation will take as long as the first.
     left = 60 * minutes - (now - began) - (now - clock) - _SECONDS_TO_ADD
-    seconds = round(max(left, 60 * minutes * _LEAST_SHARE_TO_TRAIN), 1)
-    config.custom_hooks = [{"type": "TimeLimitHook", "seconds": seconds}]
-    work_dir.mkdir(parents=True, exist_ok=True)
-    if (saved := work_dir / CONFIG).exists():  # and may have been edited
-        saved.rename(saved.with_stem(f"{saved.stem}-{saved.stat().st_mtime_ns}"))
-    config.dump(saved)
-    _log.info("The run's folder is %s", work_dir)
-    runner = train(config)
-    after = runner.message_hub.get_info("scores_by_step")[str(runner.iter)].get(metric, math.nan)
+    steps, scores = _train_for(config, max(left, 60 * minutes * _LEAST_SHARE_TO_TRAIN))
+    after = scores.get(metric, math.nan)
     improved = not math.isnan(after) and (before is None or sign * after > sign * before)
     if before is None and not improved:
         raise OcularZooError(f"The held-out photographs give no {metric}, so nothing was added")
-    trial = Trial(metric, before, after, improved, held_out, runner.iter)
-    kept = None if improved else weights
-    return add_run(work_dir, name, checkpoint=kept, facts=card_facts(entry, trial)), trial
+    return Trial(metric, before, after, improved, held_out, steps)
+
+
+def _train_for(config: Config, seconds: float) -> tuple[int, dict[str, float]]:
+    """The steps that it took, and the scores after them."""
+    config.custom_hooks = [{"type": "TimeLimitHook", "seconds": round(seconds, 1)}]
+    if (saved := Path(config.work_dir, CONFIG)).exists():  # and may have been edited
+        saved.rename(saved.with_stem(f"{saved.stem}-{saved.stat().st_mtime_ns}"))
+    config.dump(saved)
+    _log.info("The run's folder is %s", config.work_dir)
+    config[INSPECTED] = True
+    runner = train(config)
+    return runner.iter, runner.message_hub.get_info("scores_by_step")[str(runner.iter)]
 
 
 def _for_segmenter(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
@@ -103,7 +130,7 @@ def _for_segmenter(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
         )
     if not (data.images and data.masks):
         raise OcularZooError(f"{entry.name} learns from masks: give --images and --masks")
-    classes = choose_classes(data.classes, classes_in(data.images, data.masks), entry.classes)
+    classes = choose_classes(data.images, data.masks, data.classes, entry.classes)
     if entry.builds_on and classes != entry.classes:
         raise OcularZooError(
             f"{entry.name} builds on {entry.builds_on}, and can only learn {entry.classes}. For "
@@ -136,7 +163,7 @@ def _for_classifier(entry: Entry, data: Data) -> tuple[Config, list[Sample]]:
     return config, samples
 
 
-def _start_for_new_classes(config: Config, entry: Entry, count: int, work_dir: Path) -> Path:
+def _start_for_new_classes(config: Config, entry: Entry, count: int) -> Path:
     """The entry's weights, and fresh ones where their shape follows the number of classes."""
 
     def drawn(classes: int) -> dict[str, torch.Tensor]:
@@ -151,6 +178,6 @@ def _start_for_new_classes(config: Config, entry: Entry, count: int, work_dir: P
     learnt = read_checkpoint(fetch_weights(entry))["state_dict"]
     fresh, other = drawn(count), drawn(len(entry.classes) + 1)
     fitting = {k: v for k, v in learnt.items() if k in fresh and v.shape == other[k].shape}
-    work_dir.mkdir(parents=True, exist_ok=True)
-    save_weights(fresh | fitting, work_dir / _START)
-    return (work_dir / _START).absolute()
+    start = Path(config.work_dir, _START).absolute()
+    save_weights(fresh | fitting, start)
+    return start

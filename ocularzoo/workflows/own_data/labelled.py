@@ -1,22 +1,30 @@
-"""A user's folders of photographs and masks, with what a table or the names say about each."""
+"""A user's labelled photographs, from two folders or a table, and whose each is."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging import labelme
 from ocularzoo.imaging.folders import location
+from ocularzoo.imaging.limits import naming
 from ocularzoo.imaging.masks import fit_mask, read_masks
-from ocularzoo.imaging.pairing import Masks, index_masks, match_masks
+from ocularzoo.imaging.pairing import Masks, match_masks
 from ocularzoo.imaging.patients import person_of
 from ocularzoo.imaging.photo import read_photo
-from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS, read_photo_table
-from ocularzoo.zoo.entry import check_classes
+from ocularzoo.imaging.photo_tables import (
+    IDENTITY_HEADINGS,
+    LABEL_HEADINGS,
+    cell_path,
+    read_numbered_photos,
+    read_photo_table,
+)
+from ocularzoo.imaging.tables import as_flag, listed_phrases
+from ocularzoo.workflows.own_data.classes import UNNAMED
+
+_HEADINGS = {"patient": IDENTITY_HEADINGS["patient"], "split": ("split",)}
 
 # Upright HxWx3 RGB, and HxWxC labels of 0, 1 and IGNORE if it has masks.
 Loaded = tuple[np.ndarray, np.ndarray | None]
@@ -41,17 +49,13 @@ class Sample:
 
 def load_labelled(photo: Path, masks: Masks | None = None, classes: Sequence[str] = ()) -> Loaded:
     """Raises InputError, which names the file at fault."""
-    try:
+    with naming(photo):
         picture = read_photo(photo)
-    except InputError as error:
-        raise InputError(f"{photo}: {error}") from error
     if masks is None:
         return picture.rgb, None
     labels = read_masks(masks, classes)
-    try:
+    with naming(f"{_files(masks)[0]}, of {photo}"):
         return picture.rgb, fit_mask(labels, picture.rgb.shape, picture.orientation)
-    except InputError as error:
-        raise InputError(f"{_files(masks)[0]}, of {photo}: {error}") from error
 
 
 def read_folders(
@@ -66,29 +70,58 @@ def read_folders(
     A `table` must list every photograph, and may give its `patient`, its `split` and `columns`.
     """
     pairs, faults = match_masks(images, masks, classes)
-    headings = {"patient": IDENTITY_HEADINGS["patient"], "split": ("split",)}
-    headings |= {column: (column,) for column in columns}
+    headings = _HEADINGS | {column: (column,) for column in columns}
     cells = _cells_by_photo(table, images, list(pairs), headings, columns) if table else {}
+    faults += [f"{photo} is not in {table}" for photo in pairs if table and photo not in cells]
+    samples = [
+        _sample(photo, own, classes, cells.get(photo, {}), images)
+        for photo, own in pairs.items()
+        if photo in cells or not table
+    ]
+    return samples, faults + _without_patient(samples, table)
+
+
+def read_table(table: Path, classes: Sequence[str] = ()) -> tuple[list[Sample], list[str]]:
+    """As `read_folders`, of a table with `file` and any of `mask`, `label`, `patient` and `split`.
+
+    Without masks, `classes` are columns of 0 and 1.
+    """
+    headings = _HEADINGS | {"mask": ("mask", "mask file", "mask path"), "label": LABEL_HEADINGS}
+    rows = read_numbered_photos(table, headings | {f"is {name}": (name,) for name in classes})
+    tags = [_tags(cells, classes, f"{table}, row {line}") for line, (_, cells) in rows]
+    has_masks = any("mask" in cells for _, (_, cells) in rows)
+    classes = classes or ([UNNAMED] if has_masks else sorted(set().union(*tags)))
     samples = []
-    for photo, own in pairs.items():
-        if table and photo not in cells:
-            faults.append(f"{photo} is not in {table}")
-            continue
-        row = cells.get(photo, {})
-        if row.get("patient") == "":
-            faults.append(f"{table} names no patient for {photo}")
-        samples.append(
-            Sample(
-                photo,
-                partial(load_labelled, photo, own, classes),
-                classes,
-                person=row.get("patient", "").casefold() or person_of(photo, images),
-                split=row.get("split", "").casefold(),
-                masks=_files(own),
-                cells=row,
-            )
-        )
-    return samples, faults
+    for (line, (photo, cells)), own in zip(rows, tags, strict=True):
+        mask = cell_path(table, line, cells["mask"]) if has_masks else None
+        samples.append(replace(_sample(photo, mask, classes, cells, table.parent), tags=own))
+    return samples, _without_patient(samples, table)
+
+
+def _tags(cells: Mapping[str, str], classes: Sequence[str], place: str) -> list[str]:
+    columns = {name: cells[f"is {name}"] for name in classes if f"is {name}" in cells}
+    flagged = {name for name, cell in columns.items() if as_flag(cell, f"{place}, {name}")}
+    return sorted(flagged | {name.casefold() for name in listed_phrases(cells.get("label", ""))})
+
+
+def _sample(
+    photo: Path, masks: Masks | None, classes: Sequence[str], cells: Mapping[str, str], root: Path
+) -> Sample:
+    return Sample(
+        photo,
+        partial(load_labelled, photo, masks, classes),
+        classes,
+        person=cells.get("patient", "").casefold() or person_of(photo, root),
+        split=cells.get("split", "").casefold(),
+        masks=_files(masks) if masks else (),
+        cells=cells,
+    )
+
+
+def _without_patient(samples: Sequence[Sample], table: Path | None) -> list[str]:
+    """Such as the rows below a merged cell, which would pass for other people."""
+    unnamed = (sample.photo for sample in samples if sample.cells.get("patient") == "")
+    return [f"{table} names no patient for {photo}" for photo in unnamed]
 
 
 def _cells_by_photo(
@@ -120,29 +153,11 @@ def census(samples: Sequence[Sample]) -> str:
     return f"{len(samples)} photographs of {patients} patients." + (guess if unknown else "")
 
 
-def classes_in(images: Path, masks: Path) -> list[str]:
-    """Those that LabelMe's files or a folder for each class name; none for label images."""
-    files, found = list(index_masks(images, masks)), set()
-    for file in (file for file in files if file.suffix.lower() == labelme.SUFFIX):
-        with suppress(InputError):  # if it is a photograph's, it is reported with the other faults
-            found |= labelme.labelme_classes(file)
-    folders = {file.relative_to(masks).parts[0] for file in files}
-    if not found and all(
-        (masks / name).is_dir() and not (images / name).is_dir() for name in folders
-    ):
-        found = folders
-    return sorted(found)
-
-
-def choose_classes(given: Sequence[str], named: Sequence[str], usual: Sequence[str]) -> list[str]:
-    """Those `given`; else a model's `usual` ones, unless the masks have `named` others."""
-    fit = set(map(labelme.class_of_label, named)) <= set(map(labelme.class_of_label, usual))
-    classes = list(given or (usual if usual and fit else named) or ["foreground"])
-    try:
-        check_classes(classes)
-    except ValueError as error:
-        raise OcularZooError(f"The classes are {classes}, but {error}") from error
-    return classes
+def require_outside(out: Path, *folders: Path | None) -> None:
+    """A later run would take the pictures in `out` for photographs or masks."""
+    for folder in filter(None, folders):
+        if out.resolve().is_relative_to(folder.resolve()):
+            raise OcularZooError(f"{out} lies among the data in {folder}; choose a folder outside")
 
 
 def _files(masks: Masks) -> list[Path]:

@@ -10,7 +10,7 @@ from ocularzoo.biomarkers.overlap import centreline_dice, dice, roc_auc
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_record import MASK_CLASSES
 from ocularzoo.imaging.legends import IGNORE
-from ocularzoo.imaging.limits import content_hash
+from ocularzoo.imaging.masks import mask_hash
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.predict.base import Scene
 from ocularzoo.predict.segmentation import Segmenter
@@ -56,7 +56,7 @@ class Scorer:
 
     def run(self, sample: Sample) -> Row:
         try:
-            facts = (*map(content_hash, sample.masks), *self.settings)
+            facts = (*map(mask_hash, sample.masks), *self.settings)
             content, stem, finished = self.results.look_up(sample.photo, facts)
             if finished:
                 return finished
@@ -76,14 +76,12 @@ class Scorer:
     def _compare(
         self, scene: Scene, labels: np.ndarray
     ) -> tuple[dict[str, float], list[str], np.ndarray]:
+        """The figures by column, the models' doubts, and a picture of the first one's errors."""
         is_fundus = all(model.preprocessing.fundus for model in self.models.values())
         inside = scene.fov.mask() if is_fundus else np.ones(labels.shape[:2], bool)
-        known = {name: inside & (labels[..., i] != IGNORE) for i, name in enumerate(self.classes)}
-        masks = {
-            TRUTH: {
-                name: known[name] & (labels[..., i] == 1) for i, name in enumerate(self.classes)
-            }
-        }
+        channels = {name: labels[..., index] for index, name in enumerate(self.classes)}
+        known = {name: inside & (channel != IGNORE) for name, channel in channels.items()}
+        masks = {TRUTH: {name: known[name] & (channel == 1) for name, channel in channels.items()}}
         values: dict[str, float] = {}
         doubts = []
         for source, model in self.models.items():
@@ -91,24 +89,13 @@ class Scorer:
             doubts += result.doubts
             masks[source] = {name: result.masks[name] & known[name] for name in self.classes}
             for name, truth in masks[TRUTH].items():
-                found, chances = masks[source][name], result.probabilities[name][known[name]]
-                scores = (
-                    dice(found, truth),
-                    roc_auc(chances, truth[known[name]]),
-                    centreline_dice(found, truth),
-                )
-                values |= {column(source, q, name): s for q, s in zip(SCORES, scores, strict=True)}
+                chances = result.probabilities[name]
+                scores = _scores(masks[source][name], chances, truth, known[name])
+                values |= {column(source, kind, name): score for kind, score in scores.items()}
         if self.biomarkers:
             values |= self._measured(scene, masks, inside)
-        found, truth = (
-            np.any([*masks[s].values()], axis=0) for s in (next(iter(self.models)), TRUTH)
-        )
-        errors = {"both": found & truth, "extra": found > truth, "missed": truth > found}
-        return (
-            values,
-            list(dict.fromkeys(doubts)),
-            draw_overlay(scene.rgb, errors, colours=_ERROR_COLOURS),
-        )
+        overlay = _errors(scene.rgb, masks[next(iter(self.models))], masks[TRUTH])
+        return values, list(dict.fromkeys(doubts)), overlay
 
     def _measured(
         self, scene: Scene, masks: Mapping[str, Mapping[str, np.ndarray]], inside: np.ndarray
@@ -122,3 +109,18 @@ class Scorer:
             measured = measure(**shared | usable)  # type: ignore[arg-type]
             values |= {column(source, name): measured[name] for name in self.biomarkers}
         return values
+
+
+def _scores(
+    found: np.ndarray, chances: np.ndarray, truth: np.ndarray, known: np.ndarray
+) -> dict[str, float]:
+    auc = roc_auc(chances[known], truth[known])
+    return dict(zip(SCORES, (dice(found, truth), auc, centreline_dice(found, truth)), strict=True))
+
+
+def _errors(
+    rgb: np.ndarray, masks: Mapping[str, np.ndarray], true_masks: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    found, truth = (np.any([*own.values()], axis=0) for own in (masks, true_masks))
+    errors = {"both": found & truth, "extra": found > truth, "missed": truth > found}
+    return draw_overlay(rgb, errors, colours=_ERROR_COLOURS)

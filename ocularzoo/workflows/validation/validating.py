@@ -15,7 +15,7 @@ from ocularzoo.predict.runtimes import Device
 from ocularzoo.storage import write_atomically
 from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.own_data.inspecting import Findings, Problem
-from ocularzoo.workflows.own_data.labelled import census, read_folders
+from ocularzoo.workflows.own_data.labelled import census, read_folders, require_outside
 from ocularzoo.workflows.results import as_cells, open_results
 from ocularzoo.workflows.running import Tally
 from ocularzoo.workflows.validation.page import render_page
@@ -61,6 +61,7 @@ def validate(
         raise OcularZooError(f"--by {by} names a column, so it needs a --table")
     if len({*names, TRUTH}) <= len(names):
         raise OcularZooError(f"Compare two different models, neither of which is named {TRUTH}")
+    require_outside(out, images, masks)
     entries = [find_entry(name) for name in names]
     classes = list(classes or entries[0].classes)
     for entry in entries:
