@@ -1,5 +1,6 @@
-"""Templates of reports, in which a user's text stays text."""
+"""For reports: templates in which a user's text stays text, and pictures within the page."""
 
+import base64
 import functools
 from pathlib import Path
 
@@ -12,3 +13,7 @@ def template(path: Path) -> jinja2.Template:
     return jinja2.Template(
         source, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
+
+
+def embedded(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()

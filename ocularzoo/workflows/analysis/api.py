@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.folders import PathLikeText
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.workflows.analysis.cohort import analyzed_rows
 from ocularzoo.workflows.analysis.rows import COLUMNS, NUMBER_COLUMNS, OUTPUT_COLUMNS
 from ocularzoo.workflows.analysis.settings import Settings
-
-PathLikeText = str | PathLike[str]
 
 
 def analyze(

@@ -20,6 +20,7 @@ from ocularzoo.imaging.resize import shrink_to
 from ocularzoo.workflows.analysis.flags import FLAGS
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS
 from ocularzoo.workflows.analysis.rows import COLUMNS, NUMBER_COLUMNS
+from ocularzoo.workflows.pages import embedded
 from ocularzoo.workflows.results import Row
 
 EMBEDDED_OVERLAYS = 96
@@ -112,4 +113,4 @@ def _thumbnail(overlay: Path) -> str | None:
         small = shrink_to(read_photo(overlay).rgb, _THUMBNAIL_PX)
     except InputError:  # deleted since an earlier run
         return None
-    return "data:image/jpeg;base64," + base64.b64encode(encode_jpeg(small, 80)).decode()
+    return embedded(encode_jpeg(small, 80))

@@ -3,20 +3,19 @@
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from os import PathLike
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ocularzoo.biomarkers.zone_charts import DEFAULT_CHART
 from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.folders import PathLikeText, is_same
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.workflows.results import Row, is_output_folder
 from ocularzoo.workflows.tao.captures import read_captures
 from ocularzoo.workflows.tao.cascade import Region
 from ocularzoo.workflows.tao.given_masks import GivenMasks
 from ocularzoo.workflows.tao.pipeline import Pipeline, Settings
-
-PathLikeText = str | PathLike[str]
 
 
 def tao(
@@ -80,7 +79,11 @@ def report_on(
             "own with --anomaly-model, or bring --masks. To see the pipeline at work, name "
             "sclera-synthetic, or run --example."
         )
-    captures = read_captures(source, lambda path: is_output_folder(path) or _is_same(path, masks))
+
+    def is_masks(folder: Path) -> bool:
+        return masks is not None and is_same(folder, masks)
+
+    captures = read_captures(source, lambda path: is_output_folder(path) or is_masks(path))
     placed = [capture for capture in captures if capture.gaze]
     if symptoms:
         if len({capture.subject for capture in placed}) > 1:
@@ -89,13 +92,9 @@ def report_on(
         stated = "\n".join(filter(None, (symptoms, placed[0].symptoms)))
         captures[first] = replace(placed[0], symptoms=stated)
     given = None
-    if _is_same(source, masks):
+    if is_masks(source):
         raise OcularZooError(f"Keep the masks in another folder than {source}, or in a subfolder")
     if masks:
         photos = [capture.path for capture in placed]
-        given = GivenMasks(masks, photos, not settings.anomaly_model, lambda p: _is_same(p, source))
+        given = GivenMasks(masks, photos, not settings.anomaly_model, partial(is_same, source))
     return Pipeline(settings).run(captures, out, given, on_row, progress)
-
-
-def _is_same(folder: Path, other: Path | None) -> bool:
-    return other is not None and os.path.realpath(folder) == os.path.realpath(other)

@@ -68,9 +68,9 @@ class Cascade:
         sclera, iris = sclera_shares > 127, small(eye.iris) > 127
         if (limbus := fit_limbus(sclera, iris)) is None:
             return _not_assessable(rgb, "no_iris" if sclera.any() else "closed")
-        close_up = CloseUp(picture, sclera, iris, limbus)
+        close_up = CloseUp(picture, cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), sclera, iris, limbus)
         glare = small(given[GLARE][box.slices]) > 127 if GLARE in given else None
-        glare = find_glare(picture, sclera) if glare is None else glare & sclera
+        glare = find_glare(close_up) if glare is None else glare & sclera
         if obstacle := why_not_assessable(close_up, glare):
             return _not_assessable(rgb, obstacle)
 

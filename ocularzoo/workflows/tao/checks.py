@@ -66,28 +66,29 @@ _RADIUS_FOR_BLUR_PX = 64
 
 
 class CloseUp(NamedTuple):
-    """The eye's part of a photograph: uint8 RGB, boolean masks, and the limbus among them."""
+    """The eye's part of a photograph: uint8 RGB and grey, boolean masks, and their limbus."""
 
     rgb: np.ndarray
+    grey: np.ndarray
     sclera: np.ndarray
     iris: np.ndarray
     limbus: Limbus
 
 
-def find_glare(rgb: np.ndarray, sclera: np.ndarray) -> np.ndarray:
+def find_glare(view: CloseUp) -> np.ndarray:
     """The sclera's clipped highlights, with their fringes."""
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    grey, sclera = view.grey, view.sclera
     clipped = grey >= np.clip(_median(grey, sclera) + _ABOVE_SCLERA, *_CLIPPED)
-    fringe = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (max(rgb.shape) // 80 | 1,) * 2)
+    fringe = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (max(grey.shape) // 80 | 1,) * 2)
     return cv2.dilate((clipped & sclera).view(np.uint8), fringe).view(bool) & sclera
 
 
 def why_not_assessable(view: CloseUp, glare: np.ndarray) -> str | None:
     """An eye has some sclera, around a darker iris of a fitting size."""
-    grey = cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
-    unit, brightness = view.limbus.circle.radius**2, _median(grey, view.sclera)
+    unit = view.limbus.circle.radius**2
+    brightness, of_iris = (_median(view.grey, mask) for mask in (view.sclera, view.iris))
     sclera, iris, hidden = (np.count_nonzero(m) / unit for m in (view.sclera, view.iris, glare))
-    if not _SCLERA_AREAS[0] < sclera < _SCLERA_AREAS[1] or _median(grey, view.iris) >= brightness:
+    if not _SCLERA_AREAS[0] < sclera < _SCLERA_AREAS[1] or of_iris >= brightness:
         return "closed"
     if iris < _LEAST_UNFITTED_IRIS_AREA and not view.limbus.is_fitted:
         return "no_iris"
@@ -97,7 +98,6 @@ def why_not_assessable(view: CloseUp, glare: np.ndarray) -> str | None:
 def failed_checks(view: CloseUp, glare: np.ndarray, gaze: str, radius_px: float) -> Iterator[str]:
     """Keys of CHECKS. `radius_px` is that of the iris in the photograph."""
     circle, opening = view.limbus.circle, view.sclera | view.iris
-    grey = cv2.cvtColor(view.rgb, cv2.COLOR_RGB2GRAY)
     outlines, _ = cv2.findContours(
         opening.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
@@ -109,9 +109,9 @@ def failed_checks(view: CloseUp, glare: np.ndarray, gaze: str, radius_px: float)
         yield "gaze"
     if radius_px < _LEAST_IRIS_RADIUS_PX:
         yield "small"
-    elif blur_of(grey, circle.radius) > _MOST_BLUR:
+    elif blur_of(view.grey, circle.radius) > _MOST_BLUR:
         yield "blur"
-    if _median(grey, view.sclera) < _DARK_SCLERA:
+    if _median(view.grey, view.sclera) < _DARK_SCLERA:
         yield "dark"
     if np.ptp(view.rgb[::8, ::8], axis=2).max() < 4:
         yield "grey"

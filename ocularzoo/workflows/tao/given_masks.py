@@ -9,6 +9,7 @@ import numpy as np
 
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.folders import location
+from ocularzoo.imaging.limits import naming
 from ocularzoo.imaging.masks import fit_mask, read_masks
 from ocularzoo.imaging.pairing import MaskIndex, check_unshared
 from ocularzoo.imaging.photo import Photo
@@ -78,9 +79,7 @@ class GivenMasks:
                 )
             classes = SCLERA_CLASSES if kind == _LABELS else (kind,)
             labels = read_masks(file, classes)
-            try:
+            with naming(file):
                 labels = fit_mask(labels, photo.rgb.shape, photo.orientation)
-            except InputError as error:
-                raise InputError(f"{file}: {error}") from error
             masks |= {name: labels[..., index].view(bool) for index, name in enumerate(classes)}
         return masks

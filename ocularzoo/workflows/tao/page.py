@@ -1,6 +1,5 @@
 """A subject's report as one HTML page, with no script and nothing to load."""
 
-import base64
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 from ocularzoo.biomarkers.zone_charts import Chart
 from ocularzoo.imaging.overlay import class_colours, encode_jpeg
 from ocularzoo.imaging.sides import EYES
-from ocularzoo.workflows.pages import template
+from ocularzoo.workflows.pages import embedded, template
 from ocularzoo.workflows.tao import heatmaps
 from ocularzoo.workflows.tao.narrative import percent, spoken
 
@@ -27,10 +26,6 @@ def render_page(
         heatmaps=heatmaps,
         sides=EYES,
         colours=class_colours(report["classes"]),
-        maps={side: _embedded(encode_jpeg(picture, 92)) for side, picture in maps.items()},
-        picture=lambda name: _embedded((folder / name).read_bytes()),
+        maps={side: embedded(encode_jpeg(picture, 92)) for side, picture in maps.items()},
+        picture=lambda name: embedded((folder / name).read_bytes()),
     )
-
-
-def _embedded(jpeg: bytes) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()

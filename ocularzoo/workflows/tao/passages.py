@@ -12,7 +12,7 @@ import bm25s
 from bm25s.stopwords import STOPWORDS_EN_PLUS
 
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging.limits import read_file
+from ocularzoo.imaging.limits import naming, read_file
 
 SHIPPED_CORPUS = Path(__file__).with_name("corpus")
 MOST_BYTES = 50 * 10**6
@@ -90,11 +90,10 @@ def _text_files(folder: Path) -> list[Path]:
 
 def _read(path: Path) -> str:
     try:
-        return "\n".join(read_file(path).decode("utf-8-sig").splitlines())
+        with naming(path):
+            return "\n".join(read_file(path).decode("utf-8-sig").splitlines())
     except UnicodeDecodeError:
         raise InputError(f"{path}: the text is not UTF-8; save it as UTF-8") from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _passages(text: str, name: str) -> Iterator[Passage]:

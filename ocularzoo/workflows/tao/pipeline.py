@@ -1,5 +1,6 @@
 """Load TAO's models once, and run them from photographs to reports."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -18,21 +19,21 @@ from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmenter
 from ocularzoo.predict.writing import load_writer
 from ocularzoo.threads import default_workers, in_threads
-from ocularzoo.workflows.results import Row, open_results
+from ocularzoo.workflows.results import ResultsFolder, Row, open_results
 from ocularzoo.workflows.tao.captures import Capture
 from ocularzoo.workflows.tao.cascade import Cascade, Region
 from ocularzoo.workflows.tao.given_masks import GivenMasks
 from ocularzoo.workflows.tao.narrative import Json
 from ocularzoo.workflows.tao.passages import SHIPPED_CORPUS, Corpus
 from ocularzoo.workflows.tao.report_folder import require_same_subjects, write_scores
-from ocularzoo.workflows.tao.reporting import Reporter, Sources
+from ocularzoo.workflows.tao.reporting import Reporter
+from ocularzoo.workflows.tao.sources import Sources, sources_of
 from ocularzoo.workflows.tao.view_rows import ViewJob
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.index import find_entry, with_base
 
 MOST_SYMPTOM_LETTERS = 10_000
 _MOST_WORKERS = 4  # each holds a photograph of many megapixels
-_OWN_MASKS = "your masks"
 
 
 @dataclass(frozen=True)
@@ -86,60 +87,40 @@ class Pipeline:
         """Each subject's report, once it is written. What `out` already holds is reused."""
         subjects = _by_subject(captures)
         symptoms = {subject: _symptoms(own) for subject, own in subjects.items()}
-        classes = (
-            self._anomalies.entry.classes if self._anomalies else given.classes if given else []
-        )
-        classes = [name for name in classes if name not in EYE_PARTS]
-        cascade = Cascade(self._parts, self._anomalies, classes, self.settings.region)
-        models = [model.entry for model in (self._parts, self._anomalies) if model]
-        facts = [(e.name, *map(fingerprint, with_base(e))) for e in models]
-        sources = self._sources(classes)
+        sources = self._sources(given)
         reporter = Reporter(sources, self._chart, self._corpus, self._writer)
         ordered = [capture for own in subjects.values() for capture in own]
-        with open_results(out, [capture.path for capture in ordered], root=root) as results:
-            results.require_command("tao", (capture.path for capture in ordered))
+        paths = [capture.path for capture in ordered]
+        with open_results(out, paths, root=root) as results:
+            results.require_command("tao", paths)
             require_same_subjects(results, captures)
-            job = ViewJob(
-                cascade,
-                given,
-                results,
-                (*facts, classes, cascade.region),
-                sources.model,
-                sources.warnings,
-            )
+            job = self._job(sources, given, results)
             bar = tqdm(desc="tao", total=len(ordered), unit="photo", disable=not progress)
             with bar, closing(in_threads(job.run, ordered, self._workers)) as finished:
                 for subject, own in subjects.items():
                     rows = []
-                    for _ in own:
-                        rows.append(next(finished))
-                        on_row(rows[-1])
+                    for row in itertools.islice(finished, len(own)):
+                        rows.append(row)
+                        on_row(row)
                         bar.update()
                     results.refresh()
                     if subject is not None:
                         yield reporter.write(subject, symptoms[subject], rows, results)
             write_scores(results)
 
-    def _sources(self, classes: list[str]) -> Sources:
-        settings, parts = self.settings, self._parts.entry
+    def _sources(self, given: GivenMasks | None) -> Sources:
         anomalies = self._anomalies.entry if self._anomalies else None
-        model = anomalies.name if anomalies else _OWN_MASKS
-        origin = f"Unless masks were given, {parts.name} found the sclera and the iris."
-        limits = [" ".join([origin, *parts.limits[:1]]), f"The findings are from {model}."]
-        warnings = []
-        for entry in filter(None, (parts, anomalies)):
-            if entry.status == "synthetic":
-                warnings.append(
-                    f"{entry.name} was trained on generated images, so these results only "
-                    "demonstrate the pipeline"
-                )
-            if entry.preprocessing.get("fundus", True):
-                warnings.append(f"{entry.name} was made for the fundus, and not for the outer eye")
-        corpus = "your texts" if settings.corpus else "OcularZoo's notes on its findings and method"
-        narrator = settings.narrator and (
-            settings.narrator if "://" in settings.narrator else Path(settings.narrator).name
-        )
-        return Sources(model, classes, warnings, limits, corpus, narrator)
+        found = anomalies.classes if anomalies else given.classes if given else []
+        classes = [name for name in found if name not in EYE_PARTS]
+        texts = (self.settings.corpus, self.settings.narrator)
+        return sources_of(self._parts.entry, anomalies, classes, *texts)
+
+    def _job(self, sources: Sources, given: GivenMasks | None, results: ResultsFolder) -> ViewJob:
+        cascade = Cascade(self._parts, self._anomalies, sources.classes, self.settings.region)
+        entries = (model.entry for model in (self._parts, self._anomalies) if model)
+        weights = ((entry.name, *map(fingerprint, with_base(entry))) for entry in entries)
+        facts = (*weights, sources.classes, cascade.region)
+        return ViewJob(cascade, given, results, facts, sources.model, sources.warnings)
 
 
 def _by_subject(captures: Sequence[Capture]) -> dict[str | None, list[Capture]]:

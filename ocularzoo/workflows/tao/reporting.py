@@ -22,6 +22,7 @@ from ocularzoo.workflows.tao.narrative import Json, generated, query_of, summary
 from ocularzoo.workflows.tao.page import render_page
 from ocularzoo.workflows.tao.passages import Corpus
 from ocularzoo.workflows.tao.report_folder import REPORTS
+from ocularzoo.workflows.tao.sources import Sources
 from ocularzoo.workflows.tao.view_rows import read_polar
 
 _FORMAT = 1
@@ -30,18 +31,6 @@ _NOTICE = (
     "diagnosis nor advice on treatment."
 )
 _SHEET_PX = 512
-
-
-@dataclass(frozen=True)
-class Sources:
-    """What a report says of the models and texts behind it. `warnings` stand on every page."""
-
-    model: str
-    classes: list[str]
-    warnings: list[str]
-    limits: list[str]
-    corpus: str
-    narrator: str | None
 
 
 @dataclass(frozen=True)

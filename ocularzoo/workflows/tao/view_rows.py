@@ -10,8 +10,7 @@ import numpy as np
 
 from ocularzoo.biomarkers.polar import PolarView
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging.limits import content_hash
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.masks import encode_mask, mask_hash
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.synthetic_eye import EYE_PARTS
@@ -43,7 +42,8 @@ class ViewJob:
             if not capture.gaze:
                 raise InputError(f"cannot tell its eye and gaze; {NAMING_ADVICE}")
             files = self.given.files(path) if self.given else {}
-            facts = (capture.subject, capture.eye, capture.gaze, _hashes(files), *self.settings)
+            hashes = [(kind, mask_hash(file)) for kind, file in files.items()]
+            facts = (capture.subject, capture.eye, capture.gaze, hashes, *self.settings)
             lookup = results.look_up(path, facts)
             if lookup.finished:
                 return lookup.finished
@@ -90,16 +90,6 @@ class ViewJob:
         self.results.save(files)
         notes = {"_content": lookup.content, "_doubts": view.doubts}
         return self.results.record(capture.path, row | notes, lookup.stem, files)
-
-
-def _hashes(files: dict[str, Path]) -> list[tuple[str, str]]:
-    hashes = []
-    for kind, file in files.items():
-        try:
-            hashes.append((kind, content_hash(file)))
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
-    return hashes
 
 
 def _encode_polar(polar: PolarView) -> bytes:
