@@ -39,10 +39,10 @@ def build_app(desk: Desk) -> gr.Blocks:
             with gr.Tab(kind.title):
                 views.append(kind(desk, entries))
 
-        def refresh(entries: Any = None) -> Changes:
-            entries = entries or desk.catalogue.entries()
-            return {k: v for view in views for k, v in view.on_page_load(entries).items()}
+        def refresh() -> Changes:
+            current = desk.catalogue.entries()
+            return {k: v for view in views for k, v in view.on_page_load(current).items()}
 
-        outputs = list(refresh(entries))
-        app.load(lambda: refresh(), None, outputs, show_progress="hidden", api_visibility="private")
+        outputs = [component for view in views for component in view.refreshed()]
+        app.load(refresh, None, outputs, show_progress="hidden", api_visibility="private")
     return app.queue(default_concurrency_limit=_VISITORS_AT_ONCE)

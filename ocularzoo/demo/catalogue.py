@@ -35,22 +35,20 @@ def _with_weights(recipe: Entry, checkpoint: Path, folder: Path) -> Entry:
     # These import PyTorch.
     from ocularzoo.engine.checkpoint import read_checkpoint, save_weights
     from ocularzoo.predict.network import build_network
-    from ocularzoo.workflows.eye_configs import facts_of
 
     folder.mkdir(exist_ok=True)
     path, content = folder / f"{recipe.name}.safetensors", read_checkpoint(checkpoint)
     save_weights(content["state_dict"], path)
-    is_synthetic = content.get("meta", {}).get("dataset_meta", {}).get("synthetic")
+    facts = content.get("meta", {}).get("dataset_meta", {})
     entry = replace(
         recipe,
-        status="synthetic" if is_synthetic else "trained",
+        status="synthetic" if facts.get("synthetic") else "trained",
         weights=Weights(str(path), sha256_of(path)),
         metrics=[],
         method="",
         limits=["The operator gave these weights at start-up. They are unmeasured."],
     )
     if entry.is_two_eye:
-        facts = facts_of(str(checkpoint))
         entry = replace(
             entry,
             classes=list(facts.get("classes", entry.classes)),

@@ -213,7 +213,9 @@ def test_tao_from_an_upload_a_webcam_and_a_dicom(page, demo, tmp_path):
     assert "flip" not in webcam.locator("video").get_attribute("class")
     webcam.get_by_label("capture photo").click()
     expect(tab.locator("#advice-R-down")).to_contain_text("Take care")
-    upload(tab, save_dicom(tmp_path / "OD_left.dcm", draw_gaze("left")[0]), box=-1)
+    with page.expect_file_chooser() as chooser:
+        tab.locator("#other-R-left").click()
+    chooser.value.set_files(save_dicom(tmp_path / "IM1.dcm", draw_gaze("left")[0]))
     expect(tab.locator("#advice-R-left")).to_have_text("Usable.")
 
     press(tab, "Write report")

@@ -14,7 +14,8 @@ from ocularzoo.demo import markup
 from ocularzoo.demo.catalogue import Catalogue
 from ocularzoo.demo.files import Files
 from ocularzoo.demo.pool import Pool
-from ocularzoo.errors import InputError, OcularZooError
+from ocularzoo.errors import OcularZooError
+from ocularzoo.imaging.limits import naming
 from ocularzoo.imaging.overlay import OVERLAY_SIDE_PX, encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.resize import shrink_to
@@ -67,6 +68,10 @@ class View:
         )
         return self.model
 
+    def refreshed(self) -> list[Any]:
+        """The components that `on_page_load` changes."""
+        return [self.model] if self.model else []
+
     def on_page_load(self, entries: Sequence[Entry]) -> Changes:
         return {self.model: gr.update(choices=self.choices(entries))} if self.model else {}
 
@@ -91,10 +96,8 @@ class View:
 
     def read(self, given: str | None) -> np.ndarray:
         path = self.desk.files.upload(given)
-        try:
+        with naming(path.name):
             return read_photo(path).rgb
-        except InputError as error:
-            raise InputError(f"{path.name}: {error}") from error
 
     def picture(self, rgb: np.ndarray) -> str:
         return self.desk.files.save("picture.jpg", encode_jpeg(shrink_to(rgb, OVERLAY_SIDE_PX)))

@@ -41,8 +41,7 @@ _PREVIEW_PX = 480
 _EXAMPLE = "the example"
 _GUIDE = (
     "Photograph one eye at a time, filling most of the frame, with the lids held back. Left and "
-    "right are the subject's own, and pictures must not be mirrored. For DICOM, use the button "
-    "for named files."
+    "right are the subject's own, and pictures must not be mirrored."
 )
 _FRAME = markup.Markup('<iframe class="report" title="Report" sandbox srcdoc="{}"></iframe>')
 
@@ -70,6 +69,7 @@ class TaoView(View):
         gr.HTML(markup.note(_GUIDE))
         self.images: dict[Slot, gr.Image] = {}
         self.advice: dict[Slot, gr.HTML] = {}
+        self.other_files: dict[Slot, gr.UploadButton] = {}
         for eye in "RL":
             with gr.Row():
                 for gaze in GAZES:
@@ -108,6 +108,8 @@ class TaoView(View):
         for slot, image in self.images.items():
             private: dict[str, Any] = {"api_visibility": "private", "trigger_mode": "multiple"}
             filling([image.input], self._taker(slot), [image, self.taken], **private)
+            other = self.other_files[slot]
+            filling([other.upload], self._taker(slot), [other, self.taken], **private)
             filling([image.clear], self._emptier(slot), [self.taken], **private)
         filling([named.upload], self.add_gazes, [named, self.taken])
         filling([anew.click], self.new_subject, [self.taken])
@@ -132,10 +134,12 @@ class TaoView(View):
             )
             # Gradio would decode the file in its own way.
             image.preprocess = lambda payload: payload and payload.path
-            self.images[eye, gaze], self.advice[eye, gaze] = (
-                image,
-                gr.HTML(elem_id=f"advice-{eye}-{gaze}"),
+            self.images[eye, gaze] = image
+            # The box takes only what the browser counts as a picture.
+            self.other_files[eye, gaze] = gr.UploadButton(
+                "DICOM or other file", size="sm", elem_id=f"other-{eye}-{gaze}"
             )
+            self.advice[eye, gaze] = gr.HTML(elem_id=f"advice-{eye}-{gaze}")
 
     def _taker(self, slot: Slot) -> Callable[..., Steps]:
         def take(given: str | None, taken: Taken) -> Steps:

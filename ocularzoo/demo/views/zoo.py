@@ -37,6 +37,9 @@ class ZooView(View):
         gr.HTML(markup.note(_GUIDE))
         self.table = gr.HTML(_table(self._first_entries), elem_id="zoo")
 
+    def refreshed(self) -> list[gr.HTML]:
+        return [self.table]
+
     def on_page_load(self, entries: Sequence[Entry]) -> Changes:
         return {self.table: _table(entries)}
 
