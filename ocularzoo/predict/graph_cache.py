@@ -43,5 +43,11 @@ def cached_graph(entry: Entry, *, rebuild: bool = False) -> Path:
         home_folder("cache", "graphs")
         from ocularzoo.predict.export import export_onnx
 
-        export_onnx(entry, path, batched=False)
+        try:
+            export_onnx(entry, path, batched=False)
+        except OSError as error:
+            raise OcularZooError(
+                f"Cannot keep the graph of {entry.name} in {path.parent}: {error.strerror}. "
+                "Set OCULARZOO_HOME to a writable folder with free space."
+            ) from error
     return path

@@ -10,10 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import read_results, run, save, save_dicom, save_turned
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import ocularzoo
 from ocularzoo.storage import exclusive_folder
+from ocularzoo.workflows.journal import JOURNAL, Journal
 
 COMMAND = (sys.executable, "-m", "ocularzoo", "predict", "wnet-drive")
 
@@ -199,6 +202,30 @@ def test_a_disk_that_takes_no_more_keeps_what_is_finished(predict, photos, out, 
     assert predict(photos)[0] == 0
     assert len(read_results(out)) == 2
     assert not list(out.rglob("*.partial"))
+
+
+def test_a_cache_that_takes_no_more_is_named(home, photos, out, retina):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    output = run(*COMMAND, save(photos / "a.png", retina), "--out", out, status=2, preexec_fn=limit)
+    assert f"{home}/cache/graphs: File too large. Set OCULARZOO_HOME" in output
+    assert not list((home / "cache/graphs").iterdir())
+
+
+@given(st.lists(st.tuples(st.sampled_from("abc"), st.text()), min_size=1), st.data())
+def test_a_journal_cut_at_any_byte_keeps_every_whole_line(tmp_path_factory, rows, data):
+    folder = tmp_path_factory.mktemp("journal")
+    for name, text in rows:
+        Journal(folder).append({"input": name, "row": text})
+    whole = (folder / JOURNAL).read_bytes()
+    end = data.draw(st.integers(0, len(whole)))
+    (folder / JOURNAL).write_bytes(whole[:end])
+    Journal(folder).append({"input": "later", "row": ""})
+    # A line that lacks only its line break is whole.
+    expected = dict([*rows[: whole[: end + 1].count(b"\n")], ("later", "")])
+    journal = Journal(folder)
+    assert {found["input"]: found["row"] for found in journal.read(journal.inputs())} == expected
 
 
 WATCHED = """
