@@ -2,7 +2,6 @@
 """Time an epoch on a frozen backbone, with and without cached features, in the real runner."""
 
 import argparse
-import resource
 import statistics
 import tempfile
 import time
@@ -11,8 +10,11 @@ from pathlib import Path
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
 from mmengine.runner import Runner
+from timing import peak_mb
 
 from ocularzoo.workflows.training import load_config, train
+
+_CACHED = "configs/binext/binext_cached_odir-256.py"
 
 
 @HOOKS.register_module()
@@ -37,7 +39,7 @@ class EpochClock(Hook):
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("config", help="one with cache_gb")
+    parser.add_argument("config", nargs="?", default=_CACHED, help="one with cache_gb")
     parser.add_argument("--data-root", type=Path, default=Path("data"))
     parser.add_argument("--patients", type=int, default=64)
     parser.add_argument("--amp", action="store_true")
@@ -60,7 +62,7 @@ def main() -> None:
         print(
             f"{name}: {total / options.patients * 1000:.1f} ms a patient, {recomputed / total:.1f}x"
         )
-    print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
+    print(f"Peak memory: {peak_mb()} MB")
 
 
 if __name__ == "__main__":

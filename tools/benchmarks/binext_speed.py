@@ -18,12 +18,12 @@ from ocularzoo.zoo.index import find_entry
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="with ID_left.jpg and ID_right.jpg")
+    parser.add_argument("--data-root", type=Path, default=Path("data"))
     parser.add_argument("--patients", type=int, default=30)
     options = parser.parse_args()
     candidates = (
         (left, left.with_name(left.name.replace("left", "right")))
-        for left in sorted(options.folder.glob("*_left.*"))
+        for left in sorted(options.data_root.glob("ODIR-5K/preprocessed_images/*_left.*"))
     )
     pairs = list(itertools.islice((p for p in candidates if p[1].is_file()), options.patients))
     eager = Diagnoser(find_entry("binext"), partial(TorchRuntime, device="cpu"))
@@ -42,7 +42,7 @@ def main() -> None:
             predict_files("binext", photos, Path(out), device="cpu", progress=False)
 
     contenders = {name: partial(one_by_one, name) for name in models}
-    seconds = side_by_side({**contenders, "`predict`, with loading": into_a_folder}, 1)
+    seconds = side_by_side({**contenders, "`predict`, with loading": into_a_folder}, 3)
     for name, total in seconds.items():
         ratio = seconds["Eager PyTorch"] / total
         print(f"{name}: {total / len(pairs) * 1000:.0f} ms a patient, {ratio:.2f}x")

@@ -7,7 +7,6 @@ rest reuse their findings. Everything else is the real command: inputs, files, t
 
 import argparse
 import itertools
-import resource
 import tempfile
 import time
 from collections.abc import Mapping
@@ -16,6 +15,7 @@ from unittest.mock import patch
 
 import numpy as np
 import skimage.data
+from timing import peak_mb
 
 from ocularzoo.cli import main as command
 from ocularzoo.imaging.overlay import encode_jpeg
@@ -47,8 +47,7 @@ def main() -> None:
         start = time.perf_counter()
         command(["analyze", str(photos), "--out", str(out), "--workers", "2", "--device", "cpu"])
         seconds, report_mb = time.perf_counter() - start, (out / "report.html").stat().st_size / 1e6
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{count} photographs: {peak_mb:.0f} MB, {seconds:.0f} s, report {report_mb:.0f} MB")
+    print(f"{count} photographs: {peak_mb()} MB, {seconds:.0f} s, report {report_mb:.0f} MB")
 
 
 if __name__ == "__main__":

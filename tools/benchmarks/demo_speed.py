@@ -2,22 +2,15 @@
 """Time the demo's start against an empty Gradio app, and warm requests against Python."""
 
 import argparse
-import os
-import socket
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from urllib.request import urlopen
 
 from gradio_client import Client, handle_file
 from PIL import Image
 from skimage.data import retina
-from timing import side_by_side
+from timing import DEMO, served, side_by_side
 
 import ocularzoo
 from ocularzoo.threads import default_workers
@@ -33,32 +26,12 @@ from ocularzoo.zoo.options import DEFAULT_QUESTION
 _EMPTY = (
     "import sys, gradio\nwith gradio.Blocks() as b: pass\nb.launch(server_port=int(sys.argv[1]))"
 )
-_APPS = {"empty": ["-c", _EMPTY], "demo": ["-m", "ocularzoo", "demo", "--memory-gb", "8", "--port"]}
+_APPS = {"empty": ("-c", _EMPTY), "demo": DEMO}
 _Call = Callable[[], object]
 
 
-@contextmanager
-def started(app: str) -> Iterator[str]:
-    """Its address, once it serves its page."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command, address = [sys.executable, *_APPS[app], str(port)], f"http://127.0.0.1:{port}/"
-    quiet = os.environ | {"GRADIO_ANALYTICS_ENABLED": "False"}
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=quiet) as process:
-        while process.poll() is None:
-            with suppress(OSError), urlopen(address):
-                break
-            time.sleep(0.02)
-        else:
-            sys.exit(f"The {app} app did not start")
-        try:
-            yield address
-        finally:
-            process.kill()
-
-
 def start(app: str) -> None:
-    with started(app):
+    with served(*_APPS[app]):
         pass
 
 
@@ -98,11 +71,11 @@ def main() -> None:
     rounds = parser.parse_args().rounds
     empty, demo = side_by_side({app: partial(start, app) for app in _APPS}, rounds).values()
     print(f"Page up: empty {empty:.2f} s, demo {demo:.2f} s, {demo / empty:.2f}x")
-    with tempfile.TemporaryDirectory() as folder, started("demo") as address:
+    with tempfile.TemporaryDirectory() as folder, served(*DEMO) as (address, _):
         client = Client(address, verbose=False, analytics_enabled=False, download_files=False)
         for title, *calls in requests(client, Path(folder)):
-            own, served = side_by_side(dict(zip("ab", calls, strict=True)), rounds).values()
-            print(f"{title}: Python {own:.2f} s, request {served:.2f} s, {served - own:+.2f} s")
+            own, sent = side_by_side(dict(zip("ab", calls, strict=True)), rounds).values()
+            print(f"{title}: Python {own:.2f} s, request {sent:.2f} s, {sent - own:+.2f} s")
 
 
 if __name__ == "__main__":

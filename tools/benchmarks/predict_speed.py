@@ -7,18 +7,14 @@ The photographs are DRIVE's test half three times over, and the written masks ar
 
 import argparse
 import csv
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import torch
-from timing import side_by_side
+from timing import run_command, seconds_of, side_by_side
 
 from ocularzoo.datasets import DriveVesselDataset
 from ocularzoo.imaging.flips import FLIP_AXES
@@ -73,14 +69,10 @@ def main() -> None:
 
         def command(*flags: str) -> None:
             shutil.rmtree(out, ignore_errors=True)
-            call = ["predict", options.model, str(photos), "--out", str(out), "--device", "cpu"]
-            environment = os.environ | {"OCULARZOO_HOME": str(Path(scratch, "home"))}
-            program = [sys.executable, "-m", "ocularzoo", *call, *flags]
-            subprocess.run(program, check=True, capture_output=True, env=environment)
+            call = ("predict", options.model, photos, "--out", out, "--device", "cpu", *flags)
+            run_command(*call, home=Path(scratch, "home"))
 
-        start = time.perf_counter()
-        command()
-        first = (time.perf_counter() - start) / len(samples)
+        first = seconds_of(command) / len(samples)
         dice = {"one pass": pooled_dice(out, samples)}
         seconds = side_by_side(
             {"eager": eager_four_flips(), "one pass": command, "--tta": lambda: command("--tta")},

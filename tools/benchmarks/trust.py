@@ -5,12 +5,12 @@ It also compares the quality score with CSDI's cataract scores. A second run reu
 """
 
 import argparse
-import resource
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from scipy.stats import spearmanr
+from timing import peak_mb
 
 import ocularzoo
 from ocularzoo.imaging.tables import read_rows
@@ -52,8 +52,7 @@ def main() -> None:
     }
     photos = [path for paths in files.values() for path in paths]
     rows = dict(zip(photos, ocularzoo.analyze(photos, options.out), strict=True))
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{len(rows)} rows, {Counter(row['status'] for row in rows.values())}, {peak_mb:.0f} MB")
+    print(f"{len(rows)} rows, {Counter(row['status'] for row in rows.values())}, {peak_mb()} MB")
     for source, paths in files.items():
         own = [rows[path] for path in paths]
         codes = Counter(code for row in own for code in row["flags"].split())
