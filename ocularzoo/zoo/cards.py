@@ -1,45 +1,32 @@
 """Model cards and tables in Markdown, written from the metafiles."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from ocularzoo.zoo.entry import Entry, Score
+from ocularzoo.zoo.entry import STATUS_MEANINGS, Entry, Score
 
 _HEADLINE = re.compile("Dice|within|error|^(?:kappa|ODIR AUC|balanced F1)$")
-_STATUS_MEANINGS = {
-    "trained": "weights trained on real data",
-    "synthetic": "weights fit only to try a pipeline; every result is flagged",
-    "recipe": "a config without weights",
-}
 
 
 def model_card(entry: Entry) -> str:
     facts = [
         ("Task", entry.task),
-        ("Status", f"`{entry.status}`: {_STATUS_MEANINGS[entry.status]}"),
-        ("Classes", ", ".join(f"`{name}`" for name in entry.classes)),
-        ("Config", f"`{config_label(entry)}`"),
-        (
-            "Preprocessing",
-            ", ".join(f"`{key}={value}`" for key, value in entry.preprocessing.items()),
-        ),
+        ("Status", f"`{entry.status}`: {STATUS_MEANINGS[entry.status]}"),
+        ("Classes", _as_code(*entry.classes)),
+        ("Config", _as_code(_config_label(entry))),
+        ("Preprocessing", _settings(entry.preprocessing)),
+        ("Windows", _settings(entry.windows or {})),
+        ("Backbones, fetched once", _as_code(*entry.backbones)),
+        ("Host", _as_code(entry.host)),
+        ("Builds on", _as_code(entry.builds_on)),
     ]
-    if entry.windows:
-        facts.append(("Windows", ", ".join(f"`{k}={v}`" for k, v in entry.windows.items())))
-    if entry.backbones:
-        facts.append(("Backbones, fetched once", ", ".join(f"`{b}`" for b in entry.backbones)))
-    if entry.host:
-        facts.append(("Host", f"`{entry.host}`"))
-    if entry.builds_on:
-        facts.append(("Builds on", f"`{entry.builds_on}`"))
     for role, pin in (entry.segmenters or {}).items():
-        settings = ", ".join(f"`{key}={value}`" for key, value in pin.items())
-        facts.append((f"Segmenter for {role}", settings))
+        facts.append((f"Segmenter for {role}", _settings(pin)))
     if entry.weights:
         facts += [
             ("Output", _output(entry)),
-            ("Weights", f"`{entry.weights.source}`"),
-            ("SHA-256", f"`{entry.weights.sha256}`"),
+            ("Weights", _as_code(entry.weights.source)),
+            ("SHA-256", _as_code(entry.weights.sha256)),
         ]
     facts = [(name, fact) for name, fact in facts if fact]
     parts = [
@@ -49,7 +36,7 @@ def model_card(entry: Entry) -> str:
         table(("", ""), facts),
     ]
     if entry.metrics or entry.method:
-        parts += ["## Results", score_table(entry.metrics), entry.method]
+        parts += ["## Results", _score_table(entry.metrics), entry.method]
     if entry.training_data:
         sources = [(source.name, source.credit, source.terms) for source in entry.training_data]
         parts += ["## Training data", table(("Data", "Credit", "Terms"), sources)]
@@ -71,6 +58,14 @@ def headline_figures(entry: Entry) -> str:
     return "; ".join(filter(None, map(_figures, first)))
 
 
+def _as_code(*texts: str | None) -> str:
+    return ", ".join(f"`{text}`" for text in texts if text)
+
+
+def _settings(values: Mapping[str, object]) -> str:
+    return _as_code(*(f"{key}={value}" for key, value in values.items()))
+
+
 def _figures(score: Score) -> str:
     named = [
         f"{name} {value:.4f}" for name, value in score.values.items() if _HEADLINE.search(name)
@@ -87,13 +82,13 @@ def _output(entry: Entry) -> str:
     return f"a probability per class and pixel; {kept} above {entry.threshold}"
 
 
-def config_label(entry: Entry) -> str:
+def _config_label(entry: Entry) -> str:
     if entry.origin == "ocularzoo":
         return f"configs/{entry.folder.name}/{entry.config}"
     return entry.config
 
 
-def score_table(scores: Sequence[Score]) -> str:
+def _score_table(scores: Sequence[Score]) -> str:
     names = list(dict.fromkeys(name for score in scores for name in score.values))
     rows = [
         (

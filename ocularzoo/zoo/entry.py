@@ -15,7 +15,11 @@ METAFILE_FORMAT = 1
 PACKAGE_SCHEME = "package:"
 TWO_EYE_TASK = "classification"
 QUESTION_TASK = "question-answering"
-STATUSES = ("trained", "synthetic", "recipe")
+STATUS_MEANINGS = {
+    "trained": "weights trained on real data",
+    "synthetic": "weights fit only to try a pipeline; every result is flagged",
+    "recipe": "a config without weights",
+}
 ODIR_NAMES = {
     "N": "normal",
     "D": "diabetic retinopathy",
@@ -104,8 +108,8 @@ class Entry:
         check_name(self.name)
         if self.builds_on is not None:
             check_name(self.builds_on)
-        if self.status not in STATUSES:
-            raise ValueError(f"status must be one of {', '.join(STATUSES)}")
+        if self.status not in STATUS_MEANINGS:
+            raise ValueError(f"status must be one of {', '.join(STATUS_MEANINGS)}")
         if (self.weights is None) != (self.status == "recipe"):
             raise ValueError("a recipe has no weights, and every other entry needs them")
         if not self.answers_questions:

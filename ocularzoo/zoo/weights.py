@@ -29,8 +29,7 @@ def fetch_weights(entry: Entry) -> Path:
     if weights.source.startswith(PACKAGE_SCHEME):
         path = PACKAGE_DIR / "weights" / weights.source.removeprefix(PACKAGE_SCHEME)
     else:
-        path = entry.folder / Path(weights.source).expanduser()
-    path = path / WEIGHTS_FILE if path.is_dir() else path
+        path = _file_at(entry.folder / Path(weights.source).expanduser())
     if path.suffix != ".safetensors":
         raise WeightsError(f"The weights of {entry.name} must be a .safetensors file, not {path}")
     if not path.is_file():
@@ -49,11 +48,14 @@ def fetch_backbone(source: str) -> Path:
         hub = HubSource.parse(source)
         file = hub.file or WEIGHTS_FILE
         return hub.fetch([file]) / file
-    path = Path(source).expanduser()
-    path = path / WEIGHTS_FILE if path.is_dir() else path
+    path = _file_at(Path(source).expanduser())
     if not path.is_file():
         raise WeightsError(f"The backbone's weights are missing: there is no {path}")
     return path
+
+
+def _file_at(path: Path) -> Path:
+    return path / WEIGHTS_FILE if path.is_dir() else path
 
 
 def _cached_download(name: str, weights: Weights) -> Path:
