@@ -46,6 +46,7 @@ def load_pretrained(auto_class: Any, folder: Path, dtype: Any) -> Any:
         dtype=dtype,
         use_safetensors=True,
         attn_implementation="sdpa",  # its config could name a kernel to download
+        use_kernels=False,  # on a GPU it would download code for its layers, and run it
         **LOCAL_DATA_ONLY,
         output_loading_info=True,
     )
