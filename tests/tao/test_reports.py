@@ -8,7 +8,7 @@ import re
 import numpy as np
 import pytest
 from drawn_gazes import write_gazes, zones_of
-from helpers import dice, read_results, save, save_turned, skip_without_downloads
+from helpers import dice, read_results, save, save_dicom, save_turned, skip_without_downloads
 from PIL import Image
 from pypdf import PdfReader
 
@@ -198,3 +198,14 @@ def test_a_corrected_label_leaves_no_report_on_the_wrong_person(tmp_path):
     other = write_gazes(tmp_path / "other", "S01_L", gazes=["up"], seed=3)
     with pytest.raises(ocularzoo.OcularZooError, match="from other photographs"):
         ocularzoo.tao(other, tmp_path / "out", masks=tmp_path / "other/masks")
+
+
+def test_a_dicom_tag_of_the_other_eye_is_flagged(tmp_path):
+    rgb, truth = draw_gaze("up", (), 320)
+    (tmp_path / "photos").mkdir()
+    for name in ("A_OD_up", "B_OS_up"):
+        save_dicom(tmp_path / f"photos/{name}.dcm", rgb, ImageLaterality="R")
+        save(tmp_path / f"masks/{name}_vessel.png", truth["vessel"])
+    ocularzoo.tao(tmp_path / "photos", tmp_path / "out", masks=tmp_path / "masks")
+    assert [row["checks"] for row in read_results(tmp_path / "out")] == ["", "laterality"]
+    assert "gives the other eye" in (tmp_path / "out/reports/B.html").read_text("utf-8")

@@ -42,6 +42,10 @@ CHECKS = {
         "Check the label, and that the picture is upright and not mirrored: left and right are "
         "the subject's own. Or take it again, looking further that way.",
     ),
+    "laterality": (
+        "its DICOM tag gives the other eye",
+        "Check which eye this is: the wrong one swaps nasal and temporal.",
+    ),
     "small": ("the eye is too small to show vessels", "Move nearer, or raise the resolution."),
     "blur": ("the picture is blurred", "Focus on the white of the eye, and hold the camera still."),
     "dark": ("the picture is dark", "Add soft light."),

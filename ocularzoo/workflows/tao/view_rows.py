@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,8 @@ class ViewJob:
             view = self.cascade.examine(photo.rgb, capture.gaze, given)
         except InputError as error:
             return results.record(path, self._row(capture, "failed", [str(error)], ["unreadable"]))
+        if photo.laterality not in (None, capture.eye):
+            view = replace(view, checks=[*view.checks, "laterality"])
         return self._save(capture, view, lookup, photo.rgb.shape[:2])
 
     def _row(self, capture: Capture, status: str, reasons: list[str], checks: list[str]) -> Row:
