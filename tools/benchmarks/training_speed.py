@@ -21,13 +21,14 @@ from timing import peak_mb, print_head, print_row
 from ocularzoo.workflows.config_parts import asks_questions
 from ocularzoo.workflows.training import load_config, train
 
+_DRAWN = "sclera-synthetic"
 _MODELS = (
     "wnet-drive",
     "wnet-paper-drive",
     "disc-cup",
     "eye-parts",
     "lesions",
-    "sclera-synthetic",
+    _DRAWN,
     "binext",
     "eyexin-small",
 )
@@ -57,7 +58,8 @@ class StepClock(Hook):
 
 def step_marks(name: str, data_root: Path, seconds: float) -> list[tuple[float, float]]:
     with tempfile.TemporaryDirectory() as folder:
-        config = load_config(name, work_dir=Path(folder), data_root=data_root)
+        root = None if name == _DRAWN else data_root
+        config = load_config(name, work_dir=Path(folder), data_root=root)
         config.log_level = "ERROR"
         try:
             if asks_questions(config):
