@@ -3,6 +3,7 @@ import re
 import pytest
 from helpers import ROOT
 
+SCRIPT = r"(?<![\w/.])(?:tools|configs)/[\w/-]+\.(?:py|sh)\b"
 PAGES = sorted(
     path
     for pattern in ("*.md", "docs/*.md", "configs/*/*.md", "model_cards/*.md")
@@ -25,5 +26,5 @@ def test_links_and_named_files_exist(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
-    named = re.findall(r"(?<![\w/.])(?:tools|configs)/[\w/-]+\.(?:py|sh)\b", page.read_text("utf-8"))
+    named = re.findall(SCRIPT, page.read_text("utf-8"))
     assert [name for name in named if not (ROOT / name).exists()] == []

@@ -1,6 +1,7 @@
 """The name and the meaning of every measurement, in the order of the table."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Real
@@ -102,7 +103,7 @@ def typed_scale(text: str) -> float | None:
     """None if the text is no scale."""
     # No camera has a thousand microns to a pixel, so a comma is a decimal mark.
     with suppress(ValueError):
-        if is_scale(scale := float(text.replace(",", "."))):
+        if is_scale(scale := float(unicodedata.normalize("NFKC", text).replace(",", "."))):
             return scale
     return None
 

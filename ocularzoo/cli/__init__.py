@@ -1,6 +1,7 @@
 """The `ocularzoo` command. Each command imports its work when it runs, so `--help` is instant."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.getLogger("ocularzoo").setLevel(logging.INFO)
     logging.getLogger("ocularzoo").handlers = [logging.StreamHandler()]
     keep_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not fit its encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return int(options.run(options) or 0)
     except (OcularZooError, OSError) as error:

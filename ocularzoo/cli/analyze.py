@@ -55,15 +55,14 @@ def _swap(text: str) -> tuple[str, str]:
 def _analyze(options: argparse.Namespace) -> int:
     from ocularzoo.workflows.analysis.cohort import REPORT, analyzed_rows
     from ocularzoo.workflows.analysis.settings import Settings
-    from ocularzoo.workflows.running import Tally
+    from ocularzoo.workflows.tally import Tally
 
     settings = Settings(
         dict(options.model), options.tta, options.device, options.um_per_px, options.diagnose
     )
-    tally = Tally()
-    spread = {"workers": options.workers, "dask": options.dask}
-    for row in analyzed_rows(options.inputs, options.out, settings, **spread):
-        tally.add(row)
-    status = print_tally(tally, options.out)
+    rows = analyzed_rows(
+        options.inputs, options.out, settings, workers=options.workers, dask=options.dask
+    )
+    status = print_tally(Tally.of(rows), options.out)
     print(f"Report: {options.out / REPORT}")
     return status

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ocularzoo.workflows.running import Tally
+    from ocularzoo.workflows.tally import Tally
 
 _PROBLEMS_SHOWN = 10
 

@@ -48,7 +48,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _tao(options: argparse.Namespace) -> int:
-    from ocularzoo.workflows.running import Tally
+    from ocularzoo.workflows.tally import Tally
     from ocularzoo.workflows.tao.api import report_on
     from ocularzoo.workflows.tao.example import EXAMPLE_MODEL, write_example
     from ocularzoo.workflows.tao.pipeline import Settings

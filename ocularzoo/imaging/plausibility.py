@@ -34,6 +34,8 @@ def photo_doubts(rgb: np.ndarray, fov: FieldOfView, *, fundus: bool) -> list[str
         return ["the picture is blank"]
     if not fundus:
         return []
+    if max(box.width, box.height) < _THUMBNAIL_PX:
+        return [f"the field of view spans under {_THUMBNAIL_PX} pixels, too few to show a retina"]
     if np.median(np.ptp(pixels, axis=1)) < 2:
         return ["the picture is greyscale, but the model is for colour fundus photographs"]
     red, green, blue = pixels.T + 1

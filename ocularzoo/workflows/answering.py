@@ -6,23 +6,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.runtimes import Device
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.inputs import collect_inputs
 from ocularzoo.workflows.journal import JOURNAL
-from ocularzoo.workflows.results import (
-    OVERLAYS,
-    ResultsFolder,
-    Row,
-    as_cells,
-    open_results,
-)
-from ocularzoo.workflows.running import Tally
+from ocularzoo.workflows.results import OVERLAYS, ResultsFolder, open_results
+from ocularzoo.workflows.tally import Tally
 from ocularzoo.zoo.entry import Entry, probability_column
 from ocularzoo.zoo.index import with_base
 from ocularzoo.zoo.options import checked_options
@@ -52,14 +45,10 @@ def answer_files(
     if not (out / JOURNAL).exists():
         load()
     settings = (entry.name, question, options, *map(fingerprint, with_base(entry)))
-    tally = Tally()
     with open_results(out, paths) as results:
         results.require_command("predict", paths)
         job = _Job(entry, load, results, question, options, gates, settings)
-        for path in tqdm(paths, entry.name, unit="photo", disable=not progress):
-            tally.add(job.run(path))
-            results.refresh()
-    return tally
+        return Tally.of(results.watch(map(job.run, paths), entry.name, progress))
 
 
 def _load(entry: Entry, device: Device, question: str, options: Sequence[str]) -> "Answerer":

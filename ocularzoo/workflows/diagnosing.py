@@ -6,13 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
-from tqdm import tqdm
-
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.heatmap import draw_evidence
-from ocularzoo.imaging.limits import content_hash
+from ocularzoo.imaging.limits import content_hash, naming
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS
@@ -24,17 +22,11 @@ from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.storage import stamp_of
 from ocularzoo.threads import default_workers, in_threads
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.inputs import collect_inputs
-from ocularzoo.workflows.results import (
-    OVERLAYS,
-    ResultsFolder,
-    Row,
-    as_cells,
-    open_results,
-    output_stem,
-    spelling,
-)
-from ocularzoo.workflows.running import Tally
+from ocularzoo.workflows.names import output_stem, spelling
+from ocularzoo.workflows.results import OVERLAYS, ResultsFolder, open_results
+from ocularzoo.workflows.tally import Tally
 from ocularzoo.zoo.entry import Entry, probability_column
 
 _Read = TypeVar("_Read")
@@ -59,12 +51,9 @@ def diagnose_files(
         entry.check_class(name)
     patients = group_by_patient(collect_inputs(inputs, IDENTITY_HEADINGS))
     model = load_diagnoser(entry, device=device, callers=min(default_workers(), len(patients)))
-    tally = Tally()
     rows = diagnose_patients(model, patients, out, tta=tta, gradcam=gradcam, progress=progress)
     with closing(rows):
-        for row in rows:
-            tally.add(row)
-    return tally
+        return Tally.of(rows)
 
 
 def diagnose_patients(
@@ -83,9 +72,7 @@ def diagnose_patients(
         job = _Job(model, results, tta, gradcam, (entry.name, tta, *map(fingerprint, models)))
         with closing(in_threads(job.run, patients, default_workers())) as rows:
             label = f"{entry.name} ({model.runtime.name})"
-            for row in tqdm(rows, label, len(patients), unit="patient", disable=not progress):
-                yield row
-                results.refresh()
+            yield from results.watch(rows, label, progress, "patient")
 
 
 def _journal_key(patient: PatientPhotos) -> Path:
@@ -163,10 +150,8 @@ class _Job:
 
 
 def _naming(path: Path, read: Callable[[Path], _Read]) -> _Read:
-    try:
+    with naming(path):
         return read(path)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _place(patient: PatientPhotos, eyes: list[_Eye]) -> tuple[list[_Eye | None], list[str]]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
-
-from tqdm import tqdm
 
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.charts import draw_gates
@@ -21,17 +20,10 @@ from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
 from ocularzoo.threads import default_workers, in_batches, in_threads
 from ocularzoo.workflows.answering import answer_files
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.inputs import collect_inputs
-from ocularzoo.workflows.results import (
-    MASKS,
-    OVERLAYS,
-    Lookup,
-    ResultsFolder,
-    Row,
-    as_cells,
-    open_results,
-)
-from ocularzoo.workflows.running import Tally
+from ocularzoo.workflows.results import MASKS, OVERLAYS, Lookup, ResultsFolder, open_results
+from ocularzoo.workflows.tally import Tally
 from ocularzoo.zoo.index import find_entry, with_base
 from ocularzoo.zoo.options import DEFAULT_QUESTION
 
@@ -80,21 +72,12 @@ def predict_files(
     if gates and not (model.gate_names and isinstance(model, Segmenter)):
         raise no_gates
     batches = in_batches(paths, model.runtime.batch_size)
-    label = f"{name} ({model.runtime.name})"
-    tally = Tally()
-    with (
-        open_results(out, paths) as results,
-        tqdm(desc=label, total=len(paths), unit="photo", disable=not progress) as bar,
-    ):
+    with open_results(out, paths) as results:
         results.require_command("predict", paths)
         job = _Job(model, results, tta, gates, (name, tta, *map(fingerprint, with_base(entry))))
         with closing(in_threads(job.run, batches, workers)) as finished:
-            for rows in finished:
-                for row in rows:
-                    tally.add(row)
-                bar.update(len(rows))
-                results.refresh()
-    return tally
+            label = f"{name} ({model.runtime.name})"
+            return Tally.of(results.watch(chain.from_iterable(finished), label, progress))
 
 
 @dataclass(frozen=True)

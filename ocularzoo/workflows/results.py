@@ -3,27 +3,25 @@
 results.csv holds the latest row of every input that the folder has seen.
 """
 
-import math
 import os
-import re
 import shutil
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from tqdm import tqdm
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import content_hash
-from ocularzoo.imaging.tables import FORMULA_STARTS, write_csv
-from ocularzoo.storage import atomic_path, exclusive_folder, stamp_of, write_atomically
+from ocularzoo.imaging.tables import write_csv
+from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
+from ocularzoo.workflows.cells import Row, without_notes
 from ocularzoo.workflows.journal import JOURNAL, Journal, Record
-
-# None is an empty cell. A key that starts with "_" is a note: it stays out of the table, and
-# passes to the input's next row.
-Row = dict[str, Any]
+from ocularzoo.workflows.names import output_stem, spelling
 
 RESULTS = "results.csv"
 FORMAT_COLUMN, _FORMAT = "format_version", 1
@@ -35,38 +33,6 @@ _OWN_COLUMNS = {"flags": "analyze", "gaze": "tao", "truth": "validate"}
 def is_output_folder(folder: Path) -> bool:
     """Whether a run wrote this folder, so that its pictures are not taken for photographs."""
     return folder.name in (MASKS, OVERLAYS) and os.path.lexists(folder.parent / JOURNAL)
-
-
-def spelling(path: Path) -> str:
-    """A leading ./ keeps "=1+1.jpg" both a valid path and plain text in a spreadsheet."""
-    return f"./{path}" if str(path).startswith(FORMULA_STARTS) else str(path)
-
-
-def file_name(text: str) -> str:
-    """As much of a text as any file system takes."""
-    readable = re.sub(r"[^\w.-]+", "_", text).lstrip(".").encode(errors="ignore")[:100]
-    return readable.decode(errors="ignore")
-
-
-def output_stem(path: Path, *facts: object) -> str:
-    """The input's name, and a code for its place and the facts."""
-    return f"{file_name(path.stem)}-{stamp_of(str(location(path)), *facts)}"
-
-
-def as_cells(values: Mapping[str, float | str]) -> Row:
-    """Numbers to six digits, and None for NaN."""
-
-    def cell(value: float | str) -> float | str | None:
-        if isinstance(value, str) or not math.isfinite(value):
-            return value if isinstance(value, str) else None
-        rounded = float(f"{value:.6g}")
-        return int(rounded) if rounded.is_integer() else rounded
-
-    return {name: cell(value) for name, value in values.items()}
-
-
-def without_notes(row: Row) -> Row:
-    return {name: cell for name, cell in row.items() if not name.startswith("_")}
 
 
 class Lookup(NamedTuple):
@@ -172,6 +138,14 @@ class ResultsFolder:
 
     def _ordered_inputs(self) -> list[str]:
         return sorted(self._journal.inputs(), key=lambda name: self._position.get(name, -1))
+
+    def watch(
+        self, rows: Iterable[Row], label: str, progress: bool = True, unit: str = "photo"
+    ) -> Iterator[Row]:
+        """Pass on the inputs' rows as they finish, with any progress bar and a fresh table."""
+        for row in tqdm(rows, label, len(self._position), unit=unit, disable=not progress):
+            yield row
+            self.refresh()
 
     def refresh(self) -> None:
         """Bring results.csv up to date now and then, so that even a killed run leaves one."""

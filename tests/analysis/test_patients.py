@@ -6,7 +6,7 @@ from ocularzoo.imaging.patients import identify_patients
 from ocularzoo.imaging.sides import stated_side
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS, pair_eyes
 from ocularzoo.workflows.analysis.rows import COLUMNS
-from ocularzoo.workflows.results import without_notes
+from ocularzoo.workflows.cells import without_notes
 
 
 @pytest.mark.parametrize(

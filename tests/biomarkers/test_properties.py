@@ -12,6 +12,7 @@ from PIL import Image
 from shapes import coordinates, ellipse
 
 from ocularzoo import InputError, measure
+from ocularzoo.biomarkers.columns import typed_scale
 from ocularzoo.biomarkers.thinning import thin
 
 UNITLESS = {
@@ -121,3 +122,8 @@ def test_the_forms_of_a_mask_agree():
 def test_bad_input_is_named(arguments, cause):
     with pytest.raises(InputError, match=cause):
         measure(**arguments)
+
+
+@pytest.mark.parametrize("text", ["6.4", "6,4", " 6.4 ", "６．４", "６，４"])
+def test_a_scale_is_read_as_people_type_it(text):
+    assert typed_scale(text) == 6.4

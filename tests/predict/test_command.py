@@ -117,6 +117,12 @@ def test_odd_names_stay_text_and_stay_paths(predict, photos, out, retina, monkey
     assert not any(cell.startswith(("=", "@")) for row in rows for cell in row.values())
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(photos, out, retina):
+    photo = save(photos / "左眼.png", retina)
+    output = run(*COMMAND, photo, "--out", out, env={"PYTHONIOENCODING": "ascii"})
+    assert "overlays/\\u5de6\\u773c" in output
+
+
 def test_a_wrong_call_exits_with_2_and_writes_nothing(cli, photos, out):
     for name, source in (("wnet-drive", photos), ("wnet-drive", "nowhere"), ("nothing", photos)):
         assert cli("predict", name, source, "--out", out)[0] == 2

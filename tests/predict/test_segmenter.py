@@ -99,6 +99,12 @@ def test_what_is_no_colour_fundus_is_never_ok(model, retina):
     assert [name for name, rgb in pictures.items() if model.predict(rgb).status == "ok"] == []
 
 
+def test_a_picture_too_small_to_show_a_retina_is_flagged(retina):
+    landmarks = ocularzoo.load("landmarks")
+    assert "under 64 pixels" in landmarks(retina[::30, ::30]).reason
+    assert landmarks(retina[::5, ::5]).status == "ok"
+
+
 def test_a_batch_takes_any_iterable_and_names_a_bad_file(model, tmp_path):
     (tmp_path / "bad.jpg").write_text("no picture")
     with pytest.raises(ocularzoo.InputError, match=r"bad\.jpg"):

@@ -14,6 +14,7 @@ import numpy as np
 from labelled import labelled_photos
 
 import ocularzoo
+from ocularzoo.biomarkers.overlap import dice
 from ocularzoo.datasets import (
     DrishtiDataset,
     HRFArteryVeinDataset,
@@ -29,10 +30,6 @@ from ocularzoo.imaging.tables import read_rows
 
 Scores = Iterator[tuple[str, dict[str, Any]]]
 IDRID_DISCS = "IDRiD/A. Segmentation/2. All Segmentation Groundtruths/*/5. Optic Disc/*.tif"
-
-
-def dice(first: np.ndarray, second: np.ndarray) -> float:
-    return float(2 * np.count_nonzero(first & second) / (first.sum() + second.sum()))
 
 
 def artery_vein(model: Any, root: Path, split: Any) -> Scores:

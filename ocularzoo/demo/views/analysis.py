@@ -23,7 +23,8 @@ from ocularzoo.errors import InputError
 from ocularzoo.imaging.folders import is_litter, list_files
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.threads import default_workers
-from ocularzoo.workflows.results import RESULTS, Row
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.results import RESULTS
 
 MOST_PHOTOGRAPHS = 200
 _HEADLINE = {

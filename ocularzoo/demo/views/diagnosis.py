@@ -22,7 +22,8 @@ from ocularzoo.imaging.heatmap import draw_evidence
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.predict.base import Scene
-from ocularzoo.workflows.results import RESULTS, as_cells
+from ocularzoo.workflows.cells import as_cells
+from ocularzoo.workflows.results import RESULTS
 from ocularzoo.zoo.entry import ODIR_NAMES, Entry
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from ocularzoo.demo.views.base import (
     weights_key,
 )
 from ocularzoo.imaging.tables import write_csv
-from ocularzoo.workflows.results import Row, as_cells
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.options import DEFAULT_QUESTION, checked_options
 

@@ -26,7 +26,8 @@ from ocularzoo.imaging.overlay import class_colours, draw_overlay
 from ocularzoo.predict.base import Result
 from ocularzoo.predict.loading import TASKS, load_predictor
 from ocularzoo.predict.segmentation import Segmentation
-from ocularzoo.workflows.results import as_cells, file_name
+from ocularzoo.workflows.cells import as_cells
+from ocularzoo.workflows.names import file_name
 from ocularzoo.zoo.entry import Entry
 
 _KEY = markup.Markup('<span class="key" style="background: rgb{}"></span>{}')

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tqdm import tqdm
-
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
@@ -20,7 +18,8 @@ from ocularzoo.workflows.analysis.report import Digest, render_report
 from ocularzoo.workflows.analysis.rows import COLUMNS, collect_cases
 from ocularzoo.workflows.analysis.saving import Examine, Job
 from ocularzoo.workflows.analysis.settings import Settings
-from ocularzoo.workflows.results import FORMAT_COLUMN, RESULTS, ResultsFolder, Row, open_results
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.results import FORMAT_COLUMN, RESULTS, ResultsFolder, open_results
 from ocularzoo.zoo.index import find_entry
 
 REPORT, PATIENTS, DICTIONARY, METHODS = "report.html", "patients.csv", "columns.csv", "methods.txt"
@@ -63,9 +62,7 @@ def analyzed_rows(
         job = Job(examine, results, fingerprint, model_label(settings), settings.um_per_px)
         rows = stack.enter_context(closing(in_threads(job.run, cases, workers)))
         try:
-            for row in tqdm(rows, "analyze", len(cases), unit="photo", disable=not progress):
-                yield row
-                results.refresh()
+            yield from results.watch(rows, "analyze", progress)
         except KeyboardInterrupt:
             rows.close()  # lets the photographs in hand finish
             write_summaries(results, settings)

@@ -7,8 +7,8 @@ from pathlib import Path
 from ocularzoo.imaging.eye_pairs import PatientPhotos
 from ocularzoo.imaging.sides import EYES
 from ocularzoo.predict.diagnosis import Diagnoser
+from ocularzoo.workflows.cells import Row
 from ocularzoo.workflows.diagnosing import diagnose_patients
-from ocularzoo.workflows.results import Row
 from ocularzoo.zoo.entry import Entry, probability_column
 
 FOLDER = "diagnoses"

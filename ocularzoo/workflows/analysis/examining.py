@@ -20,7 +20,7 @@ from ocularzoo.predict.base import Scene, model_doubts
 from ocularzoo.predict.runtimes import load_runtime
 from ocularzoo.workflows.analysis.flags import picture_flags
 from ocularzoo.workflows.analysis.settings import Settings
-from ocularzoo.workflows.results import Row, as_cells
+from ocularzoo.workflows.cells import Row, as_cells
 
 
 @dataclass(frozen=True)

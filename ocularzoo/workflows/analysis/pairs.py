@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ocularzoo.imaging.sides import EYES
-from ocularzoo.workflows.results import Row, as_cells
+from ocularzoo.workflows.cells import Row, as_cells
 
 HIGHEST_CDR, LARGEST_CDR_GAP = 0.6, 0.2
 # The ratios of such a picture must neither raise nor clear a risk.

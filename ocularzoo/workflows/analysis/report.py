@@ -20,8 +20,8 @@ from ocularzoo.imaging.resize import shrink_to
 from ocularzoo.workflows.analysis.flags import FLAGS
 from ocularzoo.workflows.analysis.pairs import PATIENT_COLUMNS
 from ocularzoo.workflows.analysis.rows import COLUMNS, NUMBER_COLUMNS
+from ocularzoo.workflows.cells import Row
 from ocularzoo.workflows.pages import embedded
-from ocularzoo.workflows.results import Row
 
 EMBEDDED_OVERLAYS = 96
 _THUMBNAIL_PX = 512

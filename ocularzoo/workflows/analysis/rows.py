@@ -21,8 +21,8 @@ from ocularzoo.imaging.patients import Patient, identify_patients
 from ocularzoo.imaging.photo_tables import IDENTITY_HEADINGS
 from ocularzoo.imaging.sides import first_side, side_doubt, stated_side, table_side
 from ocularzoo.workflows.analysis.settings import FROM_DISC
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.inputs import collect_inputs
-from ocularzoo.workflows.results import Row, as_cells
 
 USUAL_DISC_UM = 1800
 ESTIMATE = f"estimate from a disc of {USUAL_DISC_UM} microns"

@@ -13,14 +13,9 @@ from ocularzoo.imaging.masks import read_binary_mask
 from ocularzoo.storage import sha256_of, stamp_of
 from ocularzoo.workflows.analysis.examining import Findings
 from ocularzoo.workflows.analysis.rows import OUTPUT_COLUMNS, Case, complete_row, failed_row
-from ocularzoo.workflows.results import (
-    MASKS,
-    OVERLAYS,
-    ResultsFolder,
-    Row,
-    output_stem,
-    spelling,
-)
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.names import output_stem, spelling
+from ocularzoo.workflows.results import MASKS, OVERLAYS, ResultsFolder
 
 Examine = Callable[[bytes, Mapping[str, np.ndarray]], Findings]
 _Drawn = dict[str, list[str]]

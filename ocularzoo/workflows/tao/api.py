@@ -11,7 +11,8 @@ from ocularzoo.biomarkers.zone_charts import DEFAULT_CHART
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.folders import PathLikeText, is_same
 from ocularzoo.predict.runtimes import Device
-from ocularzoo.workflows.results import Row, is_output_folder
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.results import is_output_folder
 from ocularzoo.workflows.tao.captures import read_captures
 from ocularzoo.workflows.tao.cascade import Region
 from ocularzoo.workflows.tao.given_masks import GivenMasks

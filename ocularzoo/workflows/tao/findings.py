@@ -6,7 +6,7 @@ from typing import Any
 from ocularzoo.biomarkers.polar import MergedViews, ZoneScore
 from ocularzoo.biomarkers.zone_charts import Chart
 from ocularzoo.imaging.gazes import GAZES
-from ocularzoo.workflows.results import Row
+from ocularzoo.workflows.cells import Row
 from ocularzoo.workflows.tao.checks import CHECKS
 
 _DIGITS = 6

@@ -19,7 +19,8 @@ from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmenter
 from ocularzoo.predict.writing import load_writer
 from ocularzoo.threads import default_workers, in_threads
-from ocularzoo.workflows.results import ResultsFolder, Row, open_results
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.results import ResultsFolder, open_results
 from ocularzoo.workflows.tao.captures import Capture
 from ocularzoo.workflows.tao.cascade import Cascade, Region
 from ocularzoo.workflows.tao.given_masks import GivenMasks

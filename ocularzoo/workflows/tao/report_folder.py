@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.folders import location
-from ocularzoo.workflows.results import ResultsFolder, Row
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.results import ResultsFolder
 from ocularzoo.workflows.tao.captures import Capture
 from ocularzoo.workflows.tao.narrative import Json
 

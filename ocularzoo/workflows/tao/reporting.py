@@ -15,7 +15,9 @@ from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.resize import shrink_to
 from ocularzoo.predict.writing import Writer
 from ocularzoo.storage import stamp_of, write_atomically
-from ocularzoo.workflows.results import ResultsFolder, Row, file_name
+from ocularzoo.workflows.cells import Row
+from ocularzoo.workflows.names import file_name
+from ocularzoo.workflows.results import ResultsFolder
 from ocularzoo.workflows.tao.findings import eye_findings
 from ocularzoo.workflows.tao.heatmaps import merged_map
 from ocularzoo.workflows.tao.narrative import Json, generated, query_of, summary

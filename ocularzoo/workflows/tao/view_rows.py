@@ -14,7 +14,8 @@ from ocularzoo.imaging.masks import encode_mask, mask_hash
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.synthetic_eye import EYE_PARTS
-from ocularzoo.workflows.results import MASKS, OVERLAYS, Lookup, ResultsFolder, Row, as_cells
+from ocularzoo.workflows.cells import Row, as_cells
+from ocularzoo.workflows.results import MASKS, OVERLAYS, Lookup, ResultsFolder
 from ocularzoo.workflows.tao.captures import NAMING_ADVICE, Capture
 from ocularzoo.workflows.tao.cascade import Cascade, View
 from ocularzoo.workflows.tao.checks import CHECKS

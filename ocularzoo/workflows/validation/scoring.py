@@ -14,8 +14,9 @@ from ocularzoo.imaging.masks import mask_hash
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.predict.base import Scene
 from ocularzoo.predict.segmentation import Segmenter
+from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.own_data.labelled import Sample
-from ocularzoo.workflows.results import OVERLAYS, ResultsFolder, Row, as_cells
+from ocularzoo.workflows.results import OVERLAYS, ResultsFolder
 
 TRUTH = "true"
 SCORES = ("Dice", "AUC", "clDice")

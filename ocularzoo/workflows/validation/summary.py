@@ -14,7 +14,7 @@ from ocularzoo.biomarkers.agreement import (
     intraclass_correlations,
     limits_of_agreement,
 )
-from ocularzoo.workflows.results import Row
+from ocularzoo.workflows.cells import Row
 from ocularzoo.workflows.validation.scoring import SCORES, TRUTH, column
 
 EVERYONE = "all"

@@ -5,8 +5,6 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.base import model_doubts
 from ocularzoo.predict.graph_cache import fingerprint
@@ -14,10 +12,11 @@ from ocularzoo.predict.loading import load_segmenter
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.storage import write_atomically
 from ocularzoo.threads import default_workers, in_threads
+from ocularzoo.workflows.cells import as_cells
 from ocularzoo.workflows.own_data.inspecting import Findings, Problem
 from ocularzoo.workflows.own_data.labelled import census, read_folders, require_outside
-from ocularzoo.workflows.results import as_cells, open_results
-from ocularzoo.workflows.running import Tally
+from ocularzoo.workflows.results import open_results
+from ocularzoo.workflows.tally import Tally
 from ocularzoo.workflows.validation.page import render_page
 from ocularzoo.workflows.validation.scoring import TRUTH, Scorer, biomarkers_of
 from ocularzoo.workflows.validation.summary import Case, Figure, summarise
@@ -92,11 +91,10 @@ def validate(
         results.require_command("validate", (sample.photo for sample in samples))
         scorer = Scorer(models, classes, biomarkers, finder, results, settings, tta)
         with closing(in_threads(scorer.run, samples, workers)) as rows:
-            for sample, row in zip(samples, tqdm(rows, "validate", len(samples)), strict=True):
+            for sample, row in zip(samples, results.watch(rows, "validate"), strict=True):
                 tally.add(row)
                 group = f"{by} = {sample.cells[by] or 'unknown'}" if by else None
                 cases.append(Case(row, sample.person or sample.photo, group))
-                results.refresh()
         notes.insert(0, census(samples))
         if failed := tally.counts["failed"]:
             notes.append(f"{failed} could not be read, and are left out.")

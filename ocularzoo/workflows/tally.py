@@ -1,9 +1,10 @@
 """The tally of a run over many photographs."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ocularzoo.workflows.results import Row
+from ocularzoo.workflows.cells import Row
 
 _EXAMPLES = 10
 
@@ -14,6 +15,13 @@ class Tally:
 
     counts: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[Row]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Tally":
+        tally = cls()
+        for row in rows:
+            tally.add(row)
+        return tally
 
     def add(self, row: Row) -> None:
         self.counts[row["status"]] += 1
