@@ -33,7 +33,10 @@ def loading(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise WeightsError(f"Cannot load the model in {folder}: {error}") from error
+        raise WeightsError(
+            f"Cannot load the model in {folder}: {error}\nCheck that it is the right one, or fetch "
+            "it anew."
+        ) from error
 
 
 def load_pretrained(auto_class: Any, folder: Path, dtype: Any) -> Any:

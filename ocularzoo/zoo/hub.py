@@ -52,25 +52,36 @@ class HubSource:
 
     def snapshot(self, patterns: Sequence[str], cache: Path, *, offline: bool = False) -> Path:
         """Call it while `downloading`."""
-        from huggingface_hub import constants, snapshot_download
+        from huggingface_hub import HfApi, constants, snapshot_download
 
         constants.HF_HUB_DISABLE_TELEMETRY = True
         # The library reads this on import, and a notebook may set it later.
         unplugged = os.environ.get("HF_HUB_OFFLINE", "").upper() in constants.ENV_VARS_TRUE_VALUES
+        offline = offline or unplugged or constants.is_offline_mode()
+        if not offline and not self._is_cached(patterns[0], cache):
+            # This fails at once without a connection; listing a commit would retry for long.
+            HfApi().repo_info(
+                self.repo, revision=self.revision, timeout=constants.HF_HUB_ETAG_TIMEOUT
+            )
         folder = snapshot_download(
             self.repo,
             revision=self.revision,
             cache_dir=cache,
             allow_patterns=list(patterns),
-            local_files_only=offline or unplugged or constants.is_offline_mode(),
+            local_files_only=offline,
         )
         return Path(folder)
 
+    def _is_cached(self, file: str, cache: Path) -> bool:
+        from huggingface_hub import try_to_load_from_cache
+
+        return isinstance(try_to_load_from_cache(self.repo, file, cache, self.revision), str)
+
     def _cache_with(self, file: str) -> Path:
-        from huggingface_hub import constants, try_to_load_from_cache
+        from huggingface_hub import constants
 
         for cache in (home() / "cache" / "hub", Path(constants.HF_HUB_CACHE)):
-            if isinstance(try_to_load_from_cache(self.repo, file, cache, self.revision), str):
+            if self._is_cached(file, cache):
                 return cache
         return home_folder("cache", "hub")
 
@@ -79,7 +90,8 @@ class HubSource:
         from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
 
         with suppress(CachedRepoTreeNotFoundError, LocalEntryNotFoundError):
-            # Without a listing, the library takes one cached file for the whole repository.
-            get_cached_repo_tree(self.repo, revision=self.revision, cache_dir=cache)
+            # Without a listing, the library takes whatever it has cached for complete.
+            if not all(self._is_cached(pattern, cache) for pattern in patterns):
+                get_cached_repo_tree(self.repo, revision=self.revision, cache_dir=cache)
             return self.snapshot(patterns, cache, offline=True)
         return self.snapshot(patterns, cache)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import free_port, run
 from huggingface_hub import constants, hf_hub_download
+from mock_hub import COMMIT
 
 from ocularzoo.errors import WeightsError
 from ocularzoo.zoo.folders import fetch_folder
@@ -67,9 +68,10 @@ def test_a_short_download_is_not_taken_for_the_file(fetch, server, weights_bytes
 
 
 def test_offline_with_an_empty_cache(fetch, server, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: pytest.fail("it waits to try again"))
     monkeypatch.setattr(constants, "ENDPOINT", f"http://127.0.0.1:{free_port()}")
     with pytest.raises(WeightsError, match=r"Check the connection.*\n.*save it as"):
-        fetch("hf://lab/model")
+        fetch(f"hf://lab/model@{COMMIT}")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(WeightsError, match=r"HF_HUB_OFFLINE is set.*\n.*save it as"):
         fetch("hf://lab/model")
@@ -86,13 +88,14 @@ def test_a_full_disk_is_not_blamed_on_the_connection(fetch, monkeypatch):
         fetch("hf://lab/model")
 
 
-def test_what_the_hubs_own_cache_holds_is_used_and_completed(server, home, monkeypatch):
+def test_what_the_hubs_own_cache_holds_is_used_and_completed(server, home):
     begun = Path(hf_hub_download("lab/model", "config.json")).parent
     assert fetch_folder("hf://lab/model") == begun
     assert (begun / "model.safetensors").is_file()
     theirs = Path(hf_hub_download("lab/other", "model.safetensors"))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    server.requests.clear()
     assert fetch_backbone("hf://lab/other") == theirs
+    assert server.requests == []
 
 
 def test_two_commands_download_into_one_cache_and_report_nothing(server, write_entry):
@@ -102,3 +105,8 @@ def test_two_commands_download_into_one_cache_and_report_nothing(server, write_e
     assert all("Its host" in pull.result() for pull in pulls)
     assert all("/lab/" in request for request in server.requests)
     assert not any("torch" in agent for agent in server.agents)
+
+
+def test_an_empty_folder_that_a_full_disk_left_is_filled(server, home):
+    (home / f"cache/hub/models--lab--model/snapshots/{COMMIT}").mkdir(parents=True)
+    assert fetch_backbone(f"hf://lab/model@{COMMIT}").is_file()
