@@ -1,5 +1,7 @@
 """A zoo entry, as a metafile records it."""
 
+import copy
+import functools
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -173,8 +175,7 @@ def check_classes(classes: object) -> None:
 def read_metafile(path: Path, origin: Origin) -> list[Entry]:
     """Raises OcularZooError, naming the file and the fault."""
     try:
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        content = yaml.load(path.read_bytes(), loader)
+        content = copy.deepcopy(_parsed(path.read_bytes()))
         if content["format"] != METAFILE_FORMAT:
             raise ValueError(f"format {content['format']} needs a newer OcularZoo")
         return [_entry(row, path.parent, origin) for row in content["models"]]
@@ -182,6 +183,12 @@ def read_metafile(path: Path, origin: Origin) -> list[Entry]:
         raise OcularZooError(f"{path} lacks the field {error}") from error
     except (OSError, yaml.YAMLError, TypeError, ValueError, OcularZooError) as error:
         raise OcularZooError(f"{path} is not a valid metafile: {error}") from error
+
+
+@functools.lru_cache(64)
+def _parsed(text: bytes) -> Any:
+    """Every search for a model by name passes all the metafiles."""
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 def _entry(row: dict[str, Any], folder: Path, origin: Origin) -> Entry:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from ocularzoo.errors import OcularZooError
+from ocularzoo.installation import require_extra
 from ocularzoo.workflows.analysis.examining import Examiner, Findings
 from ocularzoo.workflows.analysis.saving import Examine
 from ocularzoo.workflows.analysis.settings import Settings
@@ -20,10 +21,9 @@ _loading = threading.Lock()
 @contextmanager
 def on_cluster(address: str, settings: Settings) -> Iterator[tuple[Examine, int]]:
     """A stand-in for an Examiner, and how many photographs keep the cluster busy."""
-    try:
-        import distributed
-    except ImportError:
-        raise OcularZooError("--dask needs Dask: pip install 'ocularzoo[dask]'") from None
+    require_extra("dask", "distributed")
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
