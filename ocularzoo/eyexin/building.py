@@ -1,6 +1,6 @@
 """Build EyExIn from its config, and load what it has learnt."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ from mmpretrain.registry import MODELS
 from ocularzoo.engine.building import build_part
 from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.errors import OcularZooError
+from ocularzoo.eyexin.data.questions import Question
+from ocularzoo.eyexin.data.splits import photo_marks
 from ocularzoo.eyexin.model import EyExIn
 from ocularzoo.models.zoo_config import read_model_config
 from ocularzoo.zoo.entry import Entry
@@ -30,6 +32,10 @@ class Learnt(NamedTuple):
     def photographs(self) -> set[str]:
         """The marks of those that it was trained on, also in the runs that it started from."""
         return set(self.content.get("meta", {}).get("photographs", ()))
+
+    def has_seen(self, questions: Sequence[Question]) -> bool:
+        marks = self.photographs
+        return bool(marks and marks.intersection(photo_marks(questions).values()))
 
 
 def build_eyexin(

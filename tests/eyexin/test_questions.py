@@ -126,6 +126,22 @@ def test_a_patient_or_photograph_in_two_parts_is_refused(tmp_path, earlier, shar
         QuestionFile(str(tmp_path)).read("test")
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("a/12_left.png", "b/c/12_right.png"),
+        ("a/12_OD_macula.png", "b/12_left_2.png"),
+        ("a/12/left.png", "b/12/right.png"),
+        ("left/12.png", "right/12.png"),
+    ],
+)
+def test_names_tell_one_patient_in_any_folder(tmp_path, names):
+    for split, name in zip(("train", "test"), names, strict=True):
+        write(tmp_path / f"{split}.jsonl", ROW | {"image": name})
+    with pytest.raises(InputError, match="its patient is also in"):
+        QuestionFile(str(tmp_path)).read("test")
+
+
 def test_odir_questions_follow_each_eye_and_the_classifiers_split(public_sets):
     source = ODIRQuestions(str(public_sets), splitting=THIRDS)
     for split in SPLITS:

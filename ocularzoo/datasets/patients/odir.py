@@ -14,8 +14,9 @@ from mmpretrain.registry import DATASETS
 from ocularzoo.datasets.patients.base import LabelledPatient, PatientDataset, either_eye
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.tables import as_flag, listed_phrases, read_rows
+from ocularzoo.zoo.entry import ODIR_NAMES
 
-CLASSES = ("N", "D", "G", "C", "A", "H", "M", "O")
+CLASSES = tuple(ODIR_NAMES)
 # The on-site test's table is in Chinese.
 _HEADINGS = {
     "id": ("ID", "编号"),

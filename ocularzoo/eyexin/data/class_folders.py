@@ -10,11 +10,9 @@ from mmpretrain.registry import DATASETS
 
 from ocularzoo.errors import InputError
 from ocularzoo.eyexin.data.labelled import LabelledPhoto, LabelledQuestions
-from ocularzoo.eyexin.data.splits import photos_in_split
+from ocularzoo.eyexin.data.splits import person_anywhere, photos_in_split
 from ocularzoo.imaging.eye_record import photo_hash
 from ocularzoo.imaging.folders import list_files
-from ocularzoo.imaging.photo import read_identity
-from ocularzoo.imaging.sides import split_side, stated_side
 
 _PART = re.compile(r"(train(ing)?|val(id(ation)?)?|test(ing)?)([ _-]?(set|data))?", re.IGNORECASE)
 
@@ -35,7 +33,8 @@ class ClassFolderQuestions(LabelledQuestions):
         by_content: dict[str, LabelledPhoto] = {}
         for folder, paths in folders.items():
             for path in paths:
-                first = first_files.setdefault(_person(path), path)  # no DICOM tag is passed on
+                # Named after a file, so that no DICOM tag is passed on.
+                first = first_files.setdefault(person_anywhere(path) or path, path)
                 new = LabelledPhoto(path, str(first.relative_to(self.root)), ())
                 old = by_content.get(photo_hash(path), new)
                 by_content[photo_hash(path)] = old._replace(labels={*old.labels, names[folder]})
@@ -69,9 +68,3 @@ def _class_names(folders: Iterable[str]) -> dict[str, str]:
     bare = {folder: re.sub(r"^(\d+[. -]+)+(?=\D)", "", name) for folder, name in whole.items()}
     uses = Counter(name.casefold() for name in bare.values())
     return {f: name if uses[name.casefold()] == 1 else whole[f] for f, name in bare.items()}
-
-
-def _person(path: Path) -> object:
-    """`12_left.jpg` and `12_right.jpg` are one person's, even in two folders."""
-    rest, side = split_side(path.stem)[0], stated_side(path)
-    return read_identity(path)[0] or ((rest or path.parent.name) if side else path)

@@ -13,18 +13,19 @@ from ocularzoo.datasets.patients.odir import ODIRDataset
 from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.data.questions import Question, QuestionSource
 from ocularzoo.eyexin.data.wording import Asked, Wording
+from ocularzoo.zoo.entry import ODIR_NAMES
 
-# In the order of ODIR's letters.
-_ODIR_CLASSES = {
-    "normal": ("healthy", "normal fundus", "no abnormality", "no disease"),
-    "diabetic retinopathy": ("DR", "diabetes", "diabetic eye disease"),
-    "glaucoma": ("glaucomatous optic neuropathy", "suspected glaucoma"),
-    "cataract": ("cataracts", "lens opacity"),
-    "age-related macular degeneration": ("AMD", "macular degeneration"),
-    "hypertensive retinopathy": ("hypertension",),
-    "myopia": ("pathological myopia", "pathologic myopia", "high myopia", "myopic retinopathy"),
-    "other disease": ("another disease", "other abnormality"),
+_ODIR_SYNONYMS = {
+    "N": ("healthy", "normal fundus", "no abnormality", "no disease"),
+    "D": ("DR", "diabetes", "diabetic eye disease"),
+    "G": ("glaucomatous optic neuropathy", "suspected glaucoma"),
+    "C": ("cataracts", "lens opacity"),
+    "A": ("AMD", "macular degeneration"),
+    "H": ("hypertension",),
+    "M": ("pathological myopia", "pathologic myopia", "high myopia", "myopic retinopathy"),
+    "O": ("another disease", "other abnormality"),
 }
+_ODIR_CLASSES = {name: _ODIR_SYNONYMS[letter] for letter, name in ODIR_NAMES.items()}
 
 
 class LabelledPhoto(NamedTuple):
@@ -100,7 +101,7 @@ class ODIRQuestions(LabelledQuestions):
     """Each eye by its own keywords. Under one `splitting`, the parts are those of BiNeXt."""
 
     classes = _ODIR_CLASSES
-    vague = ("other disease",)
+    vague = (ODIR_NAMES["O"],)
 
     def __init__(self, data_root: str, **options: Any) -> None:
         super().__init__(**options)

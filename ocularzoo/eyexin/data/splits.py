@@ -10,7 +10,8 @@ from ocularzoo.datasets.patients.splitting import choose_split
 from ocularzoo.eyexin.data.questions import Question, refuse
 from ocularzoo.imaging.eye_record import photo_hash
 from ocularzoo.imaging.folders import location
-from ocularzoo.imaging.sides import split_side, stated_side
+from ocularzoo.imaging.patients import person_of
+from ocularzoo.imaging.sides import split_side
 from ocularzoo.threads import default_workers, in_threads
 
 _MARK_LENGTH = 16
@@ -31,6 +32,12 @@ def photos_in_split(
     return [index for patient in chosen for index in by_patient[names[patient]]], digest
 
 
+def person_anywhere(path: Path) -> object:
+    """`12_left.jpg` and `12_right.jpg` are one person's, even in two folders. None if unknown."""
+    name_tells = all(split_side(path.stem))
+    return person_of(path, path.parent if name_tells else path.parent.parent)
+
+
 def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> None:
     """Raises InputError for each held-out row whose patient or photograph is among `earlier`."""
     sizes = [{_size(question.image) for question in part} for part in (earlier, held_out)]
@@ -38,10 +45,9 @@ def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> 
 
     def marks(question: Question) -> Iterator[tuple[str, object]]:
         path = location(question.image)
-        rest, side = split_side(path.stem)[0], stated_side(path)
         yield "photograph", photo_hash(path) if _size(path) in of_possible_copies else path
-        if question.patient or side:
-            yield "patient", (question.patient or rest or path.parent.name).casefold()
+        if person := question.patient.casefold() if question.patient else person_anywhere(path):
+            yield "patient", person
 
     seen = {mark: question.place for question in earlier for mark in marks(question)}
     faults = []

@@ -9,7 +9,6 @@ from ocularzoo.datasets.patients.splitting import other_split
 from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.building import Learnt
 from ocularzoo.eyexin.data.questions import Question
-from ocularzoo.eyexin.data.splits import photo_marks
 from ocularzoo.eyexin.scoring.texts import BertF1
 from ocularzoo.eyexin.training.run import Run, headline
 from ocularzoo.imaging.tables import write_csv
@@ -35,9 +34,7 @@ def score_checkpoint(config: Mapping[str, Any], checkpoint: str) -> dict[str, fl
     if settings.bert_model and not all(question.options for question in questions):
         bert_f1 = BertF1(settings.bert_model, settings.bert_layer)  # before the long wait
     examiner = run.build(questions, learnt)
-    if settings.split not in ("train", "all") and learnt.photographs & set(
-        photo_marks(questions).values()
-    ):
+    if settings.split not in ("train", "all") and learnt.has_seen(questions):
         raise other_split("The model, or one that it started from,", _SPLIT_KEY)
     if run.expert_may_have_seen(examiner.model):
         raise other_split("The expert", _SPLIT_KEY)
