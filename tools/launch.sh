@@ -16,11 +16,16 @@ usage() {
 
 # launch RANKS SCRIPT [ARGUMENTS...]: on GPUs with NCCL, or else on the CPU with gloo.
 launch() {
-    exec "$PYTHON" -m torch.distributed.run \
-        --nnodes="${NNODES:-1}" \
-        --node-rank="${NODE_RANK:-0}" \
-        --master-addr="${MASTER_ADDR:-127.0.0.1}" \
-        --master-port="${PORT:-${MASTER_PORT:-29500}}" \
-        --nproc-per-node="$1" \
+    local port=${PORT:-${MASTER_PORT:-}}
+    local meeting=(
+        --nnodes="${NNODES:-1}"
+        --node-rank="${NODE_RANK:-0}"
+        --master-addr="${MASTER_ADDR:-127.0.0.1}"
+        --master-port="${port:-29500}"
+    )
+    if [[ ${NNODES:-1} == 1 && -z $port ]]; then # on any free port, so that runs can share a machine
+        meeting=(--standalone --local-addr=127.0.0.1)
+    fi
+    exec "$PYTHON" "$TOOLS/launch.py" "${meeting[@]}" --nproc-per-node="$1" \
         -- "$TOOLS/$2" "${@:3}" --launcher pytorch
 }

@@ -36,7 +36,8 @@ def _adopt_slurm_variables() -> None:
         raise OcularZooError("--launcher slurm works under srun; start it with slurm_train.sh")
     for ours, theirs in (("RANK", "PROCID"), ("WORLD_SIZE", "NTASKS"), ("LOCAL_RANK", "LOCALID")):
         os.environ[ours] = os.environ[f"SLURM_{theirs}"]
-    os.environ.setdefault("MASTER_PORT", "29500")
+    # By the job's number, since jobs may share a node.
+    os.environ.setdefault("MASTER_PORT", str(20000 + int(os.getenv("SLURM_JOB_ID", "0")) % 10000))
     if "MASTER_ADDR" not in os.environ:
         command = ["scontrol", "show", "hostname", os.environ["SLURM_NODELIST"]]
         os.environ["MASTER_ADDR"] = subprocess.check_output(command, text=True).split()[0]

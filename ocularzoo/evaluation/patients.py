@@ -46,7 +46,7 @@ class PatientMetric(BaseMetric):
         graded: bool = False,
         table: str | None = None,
     ) -> None:
-        super().__init__(prefix="")
+        super().__init__(collect_device="gpu", prefix="")  # see MultiLabelMetric
         self.per_class, self.resamples, self.graded = per_class, resamples, graded
         self.table = table
 

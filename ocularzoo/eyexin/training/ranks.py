@@ -5,6 +5,7 @@ import warnings
 
 import torch
 from accelerate import Accelerator, DeepSpeedPlugin, InitProcessGroupKwargs
+from accelerate.utils import check_cuda_p2p_ib_support
 
 from ocularzoo.engine.distributed import start_ranks
 from ocularzoo.installation import require_extra
@@ -17,6 +18,9 @@ def start_accelerator(launcher: str) -> Accelerator:
     on_gpu = torch.cuda.is_available()
     if not on_gpu:
         os.environ["DS_ACCELERATOR"] = "cpu"
+    elif not check_cuda_p2p_ib_support():  # Accelerate then insists on what its launcher sets
+        os.environ.setdefault("NCCL_P2P_DISABLE", "1")
+        os.environ.setdefault("NCCL_IB_DISABLE", "1")
     if launcher == "none":
         return Accelerator(mixed_precision="no", cpu=not on_gpu)
     require_extra("eyexin", "deepspeed")
