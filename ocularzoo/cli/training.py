@@ -66,13 +66,15 @@ def config_of(options: argparse.Namespace) -> Any:
     require_openmmlab()
     from mmengine import DictAction
 
+    from ocularzoo.engine.building import config_faults
     from ocularzoo.workflows.training import load_config
 
     for setting in options.cfg_options:
         if "=" not in setting:
             raise OcularZooError(f"--cfg-options takes KEY=VALUE, not {setting!r}")
     parsed = argparse.Namespace()
-    DictAction([], "overrides")(None, parsed, options.cfg_options)
+    with config_faults("--cfg-options"):
+        DictAction([], "overrides")(None, parsed, options.cfg_options)
     return load_config(
         options.config,
         work_dir=options.work_dir,

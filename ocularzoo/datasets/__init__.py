@@ -1,8 +1,14 @@
 """Datasets and transforms, registered in mmseg and mmpretrain."""
 
+import contextlib
+import importlib
+
 from ocularzoo.installation import require_openmmlab
 
 require_openmmlab()
+with contextlib.redirect_stdout(None):  # each prints that it lacks a package that nobody needs
+    importlib.import_module("mmseg.datasets")
+    importlib.import_module("mmpretrain.datasets")
 
 from ocularzoo.datasets.artery_vein import HRFArteryVeinDataset, RiteDataset
 from ocularzoo.datasets.disc_cup import DrishtiDataset, RefugeDataset

@@ -1,6 +1,8 @@
-"""Build a part of a config that mmpretrain registers."""
+"""Build from a config, and report what is wrong with it as the user's error."""
 
-from collections.abc import Mapping
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from mmengine import DefaultScope
@@ -8,13 +10,31 @@ from mmengine.registry import Registry
 
 from ocularzoo.errors import OcularZooError
 
+# What OpenMMLab and torch raise for an unknown type or argument, or a senseless value.
+_REFUSALS = (TypeError, ValueError, KeyError, AssertionError)
+_LONGEST_MESSAGE = 400  # mmengine's quote whole sections of the config
 
-def build_part(registry: Registry, config: Mapping[str, Any], where: str = "the config") -> Any:
-    """A misspelt or missing argument is the user's error, to be looked for in `where`."""
+
+@contextmanager
+def config_faults(where: str = "the config", *also: type[Exception]) -> Iterator[None]:
+    """The message names the line that raised, since that may be in a plugin of the user's."""
+    refusals: tuple[type[Exception], ...] = (*_REFUSALS, *also)
     try:
-        with DefaultScope.overwrite_default_scope("mmpretrain"):  # not that of an earlier run
-            return registry.build(dict(config))
-    except TypeError as error:
-        if "argument" not in str(error):
-            raise
-        raise OcularZooError(f"Check {where}: {error}") from error
+        yield
+    except refusals as error:
+        cause = str(error.args[0] if isinstance(error, KeyError) else error)[:_LONGEST_MESSAGE]
+        line = traceback.extract_tb(error.__traceback__)[-1]
+        raise OcularZooError(
+            f"Check {where}: {cause}\n({type(error).__name__} at {line.filename}:{line.lineno})"
+        ) from error
+
+
+def build_part(
+    registry: Registry,
+    config: Mapping[str, Any],
+    where: str = "the config",
+    scope: str = "mmpretrain",
+) -> Any:
+    """Under the toolbox `scope`, and not that of an earlier run."""
+    with DefaultScope.overwrite_default_scope(scope), config_faults(where):
+        return registry.build(dict(config))

@@ -46,6 +46,8 @@ def read_checkpoint(path: Path | str, map_location: Any = "cpu") -> dict[str, An
         WeightsError: If the file is missing, damaged or holds anything but tensors and plain data.
     """
     path = Path(path).expanduser()
+    if path.is_dir():
+        raise WeightsError(f"{path} is a folder; give one of the checkpoints in it")
     if not path.is_file():
         raise WeightsError(f"The checkpoint {path} does not exist")
     try:

@@ -9,6 +9,8 @@ from mmengine.runner import Runner
 
 from ocularzoo.engine.checkpoint import FORMAT, FORMAT_KEY, drop_log_history
 from ocularzoo.engine.patient_hooks import CalibratingValLoop
+from ocularzoo.engine.resuming import optimiser_name
+from ocularzoo.errors import OcularZooError
 
 
 class _LateRemoval:
@@ -55,6 +57,7 @@ class SafeCheckpointHook(CheckpointHook):
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         drop_log_history(checkpoint)
         checkpoint[FORMAT_KEY] = FORMAT
+        checkpoint["meta"]["optimizer"] = optimiser_name(runner)
 
     def after_train_iter(self, runner: Runner, *args: Any, **options: Any) -> None:
         super().after_train_iter(runner, *args, **options)
@@ -65,6 +68,11 @@ class SafeCheckpointHook(CheckpointHook):
         self.file_backend.flush()
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
+        wanted = set(self.key_indicators if self.save_best and metrics else ()) - {"auto"}
+        if unknown := wanted - metrics.keys():
+            raise OcularZooError(
+                f"Validation gives no {min(unknown)!r} for save_best, but {', '.join(metrics)}"
+            )
         super().after_val_epoch(runner, metrics)
         step = runner.epoch if self.by_epoch else runner.iter
         is_current = Path(self.last_ckpt or "").name == self.filename_tmpl.format(step)

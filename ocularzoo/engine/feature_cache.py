@@ -78,8 +78,9 @@ def feature_caches(
         folder.mkdir(parents=True, exist_ok=True)
     cleans_up = is_main_process() and not kept
     for stale in set(root.glob("*")) - set(folders) if cleans_up else ():
-        shutil.rmtree(stale)
-    used = sum(path.stat().st_size for folder in folders for path in folder.iterdir())
+        shutil.rmtree(stale, ignore_errors=True)
+    # Hidden files are those that another run is writing, and are gone a moment later.
+    used = sum(path.stat().st_size for folder in folders for path in folder.glob("[!.]*"))
     barrier()
     free = (gigabytes * 10**9 - used) / get_world_size()
     yield [FeatureCache(folder, free / len(folders)) for folder in folders]

@@ -7,6 +7,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
+from ocularzoo.engine.building import config_faults
 from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.errors import OcularZooError, WeightsError
 
@@ -32,15 +33,30 @@ def require_steps_left(path: Path, step: int, last: int) -> None:
         )
 
 
+def optimiser_name(runner: Runner) -> str:
+    return type(getattr(runner.optim_wrapper, "optimizer", runner.optim_wrapper)).__name__
+
+
+def require_same_setting(path: Path, name: str, saved: object, now: object) -> None:
+    if saved != now:
+        raise OcularZooError(
+            f"{path} was saved with {name} = {saved}, and now it is {now}. Restore that, or leave "
+            f"--resume out and start from it with --cfg-options load_from={path}"
+        )
+
+
 def resume_from(runner: Runner, path: Path) -> None:
     """Resume; if the run's length has changed, on the schedule of the new length."""
     checkpoint = read_checkpoint(path)
-    meta = checkpoint["meta"]
+    if "message_hub" not in checkpoint:
+        raise WeightsError(f"{path} is from another kind of run, which this config cannot resume")
+    meta, optimiser = checkpoint["meta"], optimiser_name(runner)
+    require_same_setting(path, "optimizer", meta.get("optimizer", optimiser), optimiser)
     if not path.parent.samefile(runner.work_dir):
         require_steps_left(path, meta["iter"], runner.max_iters)
     same_length = checkpoint["message_hub"]["runtime_info"].get("max_iters") == runner.max_iters
     if same_length or not isinstance(runner.param_schedulers, list):
-        runner.resume(str(path))
+        _resume(runner, path, schedule=True)
         return
     # The saved schedule has ended, perhaps at a learning rate of zero.
     with warnings.catch_warnings(action="ignore"):  # about stepping before the optimiser
@@ -49,9 +65,15 @@ def resume_from(runner: Runner, path: Path) -> None:
                 if step < meta["epoch" if scheduler.by_epoch else "iter"]:
                     scheduler.step()
     settings = [_without_parameters(group) for group in runner.optim_wrapper.param_groups]
-    runner.resume(str(path), resume_param_scheduler=False)
+    _resume(runner, path, schedule=False)
     for group, values in zip(runner.optim_wrapper.param_groups, settings, strict=True):
         group.update(values)
+
+
+def _resume(runner: Runner, path: Path, *, schedule: bool) -> None:
+    # mmengine would read the file onto the GPU, and leave Adam's step counts there.
+    with config_faults(f"that the config is the one that saved {path}"):
+        runner.resume(str(path), resume_param_scheduler=schedule, map_location="cpu")
 
 
 def _without_parameters(group: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from mmengine.dist import is_distributed, master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from ocularzoo.engine.work_dir import RUN_RECORD
+from ocularzoo.engine.work_dir import RECORD_FORMAT, RUN_RECORD
 from ocularzoo.installation import OPENMMLAB_DISTRIBUTIONS, installed_version
 from ocularzoo.storage import write_atomically
 
@@ -29,7 +29,11 @@ def is_headline(score: str) -> bool:
 class RunRecordHook(Hook):
     """Also keeps the validation scores by step, so that `add` can quote those of its checkpoint."""
 
+    is_training = False
+
     def before_train(self, runner: Runner) -> None:
+        self.is_training = True
+        _save_config(runner)
         self._write(runner, finished=False)
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, Any] | None = None) -> None:
@@ -40,8 +44,11 @@ class RunRecordHook(Hook):
         }
         history = runner.message_hub.get_info("scores_by_step", {})
         runner.message_hub.update_info("scores_by_step", history | {str(runner.iter): scores})
+        if self.is_training:  # `Runner.val` alone leaves the record as it is
+            self._write(runner, finished=False)
 
     def after_train(self, runner: Runner) -> None:
+        self.is_training = False
         self._write(runner, finished=True)
 
     def _write(self, runner: Runner, *, finished: bool) -> None:
@@ -61,9 +68,18 @@ class RunRecordHook(Hook):
 
 
 @master_only
+def _save_config(runner: Runner) -> None:
+    """With all that it inherits, but never over the user's own file."""
+    source = Path(runner.cfg.filename or f"{runner.timestamp}.py")
+    saved = Path(runner.work_dir, source.name)
+    if not (runner.cfg.filename and saved.resolve() == source.resolve()):
+        write_atomically(saved, runner.cfg.dump())
+
+
+@master_only
 def write_run_record(work_dir: Path, libraries: Sequence[str] = (), **facts: Any) -> None:
     record = {
-        "format": 1,
+        "format": RECORD_FORMAT,
         "backend": torch.distributed.get_backend() if is_distributed() else None,
         "device": get_device(),
         "versions": {"python": platform.python_version()}

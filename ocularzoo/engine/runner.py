@@ -1,6 +1,7 @@
 """mmengine's runner with CPU ranks, safe checkpoints, exact resuming and zoo names."""
 
 import os
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,10 @@ from mmengine.runner import CheckpointLoader, Runner
 from torch import nn
 
 from ocularzoo.allocator import keep_freed_memory
+from ocularzoo.engine.building import config_faults
 from ocularzoo.engine.checkpoint import load_weights, read_checkpoint
 from ocularzoo.engine.distributed import ShareBuffersHook, bare_model, start_ranks
+from ocularzoo.engine.divergence import DivergenceHook
 from ocularzoo.engine.feature_cache import FeatureCacheHook
 from ocularzoo.engine.loss_history import LossHistoryHook
 from ocularzoo.engine.patient_hooks import TrainingStatisticsHook
@@ -23,8 +26,11 @@ from ocularzoo.engine.resuming import CatchUpValidationHook, resume_from, resume
 from ocularzoo.engine.run_record import RunRecordHook
 from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
 from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
+from ocularzoo.errors import OcularZooError
 from ocularzoo.storage import atomic_path, exclusive_folder
 from ocularzoo.zoo.index import weights_path
+
+_STARTED: Counter[str] = Counter()  # this process's runs, by their second
 
 
 @RUNNERS.register_module()
@@ -33,6 +39,7 @@ class ZooRunner(Runner):
 
     optim_wrapper: Any
     _train_dataloader: Any
+    _timestamp: str
 
     def setup_env(self, env_cfg: dict[str, Any]) -> None:
         # mmengine falls back to unrestricted pickle, also for a backbone's `init_cfg`.
@@ -40,6 +47,13 @@ class ZooRunner(Runner):
         os.environ["TORCH_FORCE_WEIGHTS_ONLY_LOAD"] = "1"
         start_ranks(self.launcher)
         super().setup_env(env_cfg)
+        # mmengine finds a run's log, curves and best score by this, even an earlier run's.
+        _STARTED[self._timestamp] += 1
+        if (count := _STARTED[self._timestamp]) > 1:
+            self._timestamp += f"_{count}"
+
+    def dump_config(self) -> None:
+        """Left to `RunRecordHook`: a test or a refused run must not replace a run's config."""
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         if self.distributed and not torch.cuda.is_available():
@@ -60,6 +74,7 @@ class ZooRunner(Runner):
         super().register_default_hooks(hooks)
         for hook in (
             ShareBuffersHook(),
+            DivergenceHook(),
             SeedEachStepHook(),
             RequirePretrainedHook(),
             FeatureCacheHook(),
@@ -73,7 +88,23 @@ class ZooRunner(Runner):
     def build_train_loop(self, loop: Any) -> Any:
         if isinstance(self._train_dataloader, dict):
             self._train_dataloader = with_seeded_samples(self._train_dataloader)
-        return super().build_train_loop(loop)
+        with config_faults("train_cfg and train_dataloader"):
+            built = super().build_train_loop(loop)
+        if getattr(built, "val_interval", 1) < 1:
+            raise OcularZooError("train_cfg.val_interval must be at least 1")
+        return built
+
+    def build_val_loop(self, loop: Any) -> Any:
+        with config_faults("val_cfg, val_dataloader and val_evaluator"):
+            return super().build_val_loop(loop)
+
+    def build_test_loop(self, loop: Any) -> Any:
+        with config_faults("test_cfg, test_dataloader and test_evaluator"):
+            return super().build_test_loop(loop)
+
+    def build_param_scheduler(self, scheduler: Any) -> Any:
+        with config_faults("param_scheduler"):
+            return super().build_param_scheduler(scheduler)
 
     def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
         wants_amp = (
@@ -81,7 +112,8 @@ class ZooRunner(Runner):
         )
         if wants_amp and not torch.cuda.is_available():
             optim_wrapper = {**optim_wrapper, "type": "CpuAmpOptimWrapper"}
-        return super().build_optim_wrapper(optim_wrapper)
+        with config_faults("optim_wrapper"):
+            return super().build_optim_wrapper(optim_wrapper)
 
     def train(self) -> nn.Module:
         keep_freed_memory()
@@ -117,9 +149,7 @@ class ZooRunner(Runner):
             self.load_checkpoint(self._load_from)
         barrier()
         if training and not continues and is_main_process():
-            moved = set_aside_earlier_run(work_dir, keep=start)
-            if moved:
-                self.logger.warning(f"The earlier run's checkpoints are now in {moved}")
+            set_aside_earlier_run(work_dir, self.logger, keep=start)
         barrier()
 
     def load_checkpoint(self, filename: str, map_location: Any = "cpu", **_: Any) -> dict[str, Any]:

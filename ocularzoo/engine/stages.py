@@ -10,7 +10,8 @@ from mmengine import Config
 from mmengine.model import revert_sync_batchnorm
 from mmseg.registry import MODELS
 
-from ocularzoo.engine.work_dir import best_checkpoint, has_finished, latest_checkpoint
+from ocularzoo.engine.building import build_part
+from ocularzoo.engine.work_dir import has_finished, latest_checkpoint
 from ocularzoo.errors import OcularZooError
 
 _STREAMS = ("first", "second")
@@ -31,12 +32,6 @@ class StreamStage:
     @property
     def done(self) -> bool:
         return self.config.resume is True and has_finished(self.work_dir)
-
-    def best_checkpoint(self) -> Path:
-        latest = latest_checkpoint(self.work_dir)  # which may lie in a hook's `out_dir`
-        if latest is None:
-            raise OcularZooError(f"{self.work_dir} holds no checkpoint to hand over")
-        return best_checkpoint(latest.parent) or latest
 
 
 def stream_stages(config: Config) -> list[StreamStage]:
@@ -82,7 +77,7 @@ def stream_stages(config: Config) -> list[StreamStage]:
 def check_final_model(config: Config) -> None:
     """Meet missing weights and parts that do not fit now, and not after two stages of training."""
     with torch.random.fork_rng(devices=[]), torch.no_grad():
-        model = revert_sync_batchnorm(MODELS.build(config.model)).eval()
+        model = revert_sync_batchnorm(build_part(MODELS, config.model, "model", "mmseg")).eval()
         model.backbone.init_weights()
         model.encode_decode(torch.zeros(1, 3, _TRIAL_PX, _TRIAL_PX), [{"img_shape": (1, 1)}])
 

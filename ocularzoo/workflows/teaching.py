@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
-from mmengine import Config, DefaultScope
+from mmengine import Config
 from mmseg.registry import DATASETS
 from tqdm import tqdm
 
 from ocularzoo.datasets.transforms.teaching import lesson_path
+from ocularzoo.engine.building import build_part
 from ocularzoo.errors import OcularZooError
 from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
@@ -27,8 +28,7 @@ def prepare_lessons(config: Config) -> None:
             teacher = find_entry(step["teacher"])
             folder = Path(config.work_dir, "teacher", fingerprint(teacher)[:16])
             folder.mkdir(parents=True, exist_ok=True)
-            with DefaultScope.overwrite_default_scope("mmseg"):  # not that of an earlier run
-                photos = DATASETS.build({**dataset, "pipeline": []})
+            photos = build_part(DATASETS, {**dataset, "pipeline": []}, "train_dataloader", "mmseg")
             with FileLock(folder / ".lock"):  # one rank teaches, and the others wait
                 _teach(teacher, photos, folder)
             step["folder"] = str(folder)

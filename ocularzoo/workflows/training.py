@@ -15,9 +15,11 @@ from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
 import ocularzoo.models  # noqa: F401  (registers the plugins)
+from ocularzoo.engine.building import config_faults
 from ocularzoo.engine.distributed import bare_model
+from ocularzoo.engine.failures import plain_failures
 from ocularzoo.engine.stages import StreamStage, check_final_model, stream_stages
-from ocularzoo.engine.work_dir import set_aside_earlier_run
+from ocularzoo.engine.work_dir import chosen_checkpoint, set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
 from ocularzoo.models.zoo_config import read_model_config
 from ocularzoo.storage import configs_dir, exclusive_folder, write_atomically
@@ -43,7 +45,8 @@ def load_config(
     If the `checkpoint` to test is a zoo model, the config supplies only the data and the metric.
     """
     path = _find_config(name)
-    config = Config.fromfile(path)
+    with config_faults(str(path), SyntaxError, NameError, AttributeError, ImportError, OSError):
+        config = Config.fromfile(path)
     if checkpoint is not None and is_zoo_name(checkpoint):
         _adopt_model(config, find_entry(checkpoint))
     if "model" not in config:
@@ -55,7 +58,8 @@ def load_config(
             raise OcularZooError(f"--data-root has no effect: {path.name} reads no data folder")
         for dataset in datasets:
             dataset["data_root"] = str(data_root)
-    config.merge_from_dict(overrides or {})
+    with config_faults("--cfg-options"):
+        config.merge_from_dict(overrides or {})
     config.launcher = launcher
     config.work_dir = str(work_dir or config.get("work_dir") or Path("work_dirs", path.stem))
     return config
@@ -67,13 +71,21 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> A
     `resume` is True for the work folder's latest checkpoint, or the path of one.
     """
     config.resume = resume or config.get("resume", False)
-    if asks_questions(config):
-        from ocularzoo.eyexin.training.loop import Trainer  # an extra
+    with plain_failures(config.work_dir):
+        return (_train_eyexin if asks_questions(config) else _train_with_runner)(config, amp)
 
-        config.merge_from_dict({"train_cfg.bf16": True} if amp else {})
-        trainer = Trainer(config.to_dict())
-        trainer.train()
-        return trainer
+
+def _train_eyexin(config: Config, amp: bool) -> Any:
+    from ocularzoo.eyexin.training.loop import Trainer  # an extra
+
+    config.merge_from_dict({"train_cfg.bf16": True} if amp else {})
+    trainer = Trainer(config.to_dict())
+    trainer.train()
+    return trainer
+
+
+def _train_with_runner(config: Config, amp: bool) -> Runner:
+    _require_parts(config, "train_dataloader", "train_cfg", "optim_wrapper")
     if amp:
         config.optim_wrapper.type = "AmpOptimWrapper"
     check_quickly(config)
@@ -86,7 +98,7 @@ def train(config: Config, *, resume: bool | str = False, amp: bool = False) -> A
     # Kept out of the config, whose saved copy must repeat the whole run.
     for stage in stages:
         backbone = bare_model(runner).backbone
-        backbone.checkpoint_paths[stage.stream] = stage.best_checkpoint()
+        backbone.checkpoint_paths[stage.stream] = chosen_checkpoint(stage.work_dir)
     runner.train()
     _finish(runner)
     return runner
@@ -104,7 +116,7 @@ def _train_streams(config: Config, pending: list[StreamStage]) -> None:
                     # Or --resume would take an earlier run's stages for this one's.
                     fresh = [other.work_dir for other in pending if not other.config.resume]
                     for folder in (*fresh, Path(config.work_dir)):
-                        set_aside_earlier_run(folder)
+                        set_aside_earlier_run(folder, runner.logger)
                 barrier()
             runner.train()
             runner.visualizer.close()
@@ -126,14 +138,26 @@ def evaluate(
     config.resume = False
     if (tta or show_dir) and (reads_two_eyes(config) or asks_questions(config)):
         raise OcularZooError("--tta and --show-dir are for testing segmenters")
-    if asks_questions(config):
-        from ocularzoo.eyexin.settings import CONTROLS
-        from ocularzoo.eyexin.training.testing import score_checkpoint
-
-        config.merge_from_dict({"evaluation.controls": CONTROLS} if controls else {})
-        return score_checkpoint(config.to_dict(), checkpoint)
-    if controls:
+    if controls and not asks_questions(config):
         raise OcularZooError("--controls is for testing models that answer questions")
+    with plain_failures(config.work_dir):
+        if asks_questions(config):
+            return _test_eyexin(config, checkpoint, controls)
+        return _test_with_runner(config, checkpoint, tta, show_dir)
+
+
+def _test_eyexin(config: Config, checkpoint: str, controls: bool) -> dict[str, float]:
+    from ocularzoo.eyexin.settings import CONTROLS
+    from ocularzoo.eyexin.training.testing import score_checkpoint
+
+    config.merge_from_dict({"evaluation.controls": CONTROLS} if controls else {})
+    return score_checkpoint(config.to_dict(), checkpoint)
+
+
+def _test_with_runner(
+    config: Config, checkpoint: str, tta: bool, show_dir: Path | None
+) -> dict[str, float]:
+    _require_parts(config, "test_dataloader", "test_cfg", "test_evaluator")
     if reads_two_eyes(config):
         prepare_testing(config, checkpoint)
     if tta:
@@ -169,7 +193,13 @@ class _RunConfig(Config):
 
 def _build_runner(config: Config) -> Runner:
     config.setdefault("runner_type", "ZooRunner")
-    return RUNNERS.build(_RunConfig(config.to_dict(), filename=config.filename))
+    with config_faults():
+        return RUNNERS.build(_RunConfig(config.to_dict(), filename=config.filename))
+
+
+def _require_parts(config: Config, *keys: str) -> None:
+    if missing := [key for key in keys if config.get(key) is None]:
+        raise OcularZooError(f"The config has no {', '.join(missing)}")
 
 
 def _finish(runner: Runner) -> None:

@@ -21,9 +21,10 @@ from ocularzoo.predict.eye_reading import pinned, segmenter_entries
 from ocularzoo.predict.loading import make_predictor
 from ocularzoo.predict.runtimes import load_runtime
 from ocularzoo.predict.torch_runtime import TorchRuntime
-from ocularzoo.workflows.adding import add_run, preprocessing_of
+from ocularzoo.workflows.adding import add_run
 from ocularzoo.workflows.config_parts import parts, steps_of
 from ocularzoo.workflows.converting import write_question_files
+from ocularzoo.workflows.run_description import preprocessing_of
 from ocularzoo.workflows.training import evaluate, load_config, train
 from ocularzoo.zoo.index import list_entries
 from ocularzoo.zoo.options import with_options

@@ -5,7 +5,6 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -71,7 +70,7 @@ class Trainer(Run):
         )
         inherited = learnt.photographs if learnt else set()
         self.photographs = sorted(inherited.union(photo_marks(self.questions).values()))
-        self.has_seen_held_out = not inherited.isdisjoint(photo_marks(self.held_out).values())
+        self.has_seen_held_out = bool(learnt and learnt.has_seen(self.held_out))
         self.model, self.encoder = self.examiner.model, self.examiner.encoder
         if schedule.gradient_checkpointing:
             self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
@@ -84,9 +83,8 @@ class Trainer(Run):
     def train(self) -> None:
         with self.working(self.model) as log:
             is_main = self.accelerator.is_main_process
-            starts_anew = is_main and not self.continues
-            if moved := starts_anew and set_aside_earlier_run(self.work_dir, self.start):
-                log.warning(f"The earlier run's checkpoints are now in {moved}")
+            if is_main and not self.continues:
+                set_aside_earlier_run(self.work_dir, log, self.start)
             if self.has_seen_held_out or self.expert_may_have_seen(self.model):
                 self.held_out = []
                 log.warning("No validation: held-out patients may have been learnt before.")
@@ -190,7 +188,7 @@ class Trainer(Run):
 
     def _record(self, *, finished: bool) -> None:
         write_run_record(
-            Path(self.work_dir),
+            self.work_dir,
             _LIBRARIES,
             finished=finished,
             iterations=self.step,
