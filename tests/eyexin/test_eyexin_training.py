@@ -135,6 +135,24 @@ def test_two_ranks_test_as_one_does(cli, two, tmp_path):
     assert read_results(tmp_path / "two", "answers.csv") == read_results(tmp_path, "answers.csv")
 
 
+@pytest.mark.cuda
+@pytest.mark.parametrize("ranks", [0, 1, 2], ids=["plain", "zero-2-alone", "zero-2"])
+def test_gpus_train_resume_and_test_in_bfloat16(cli, tmp_path, ranks):
+    if ranks > torch.cuda.device_count():
+        pytest.skip("needs two GPUs")
+    shared = ["--work-dir", tmp_path, *OPTIONS, "train_cfg.bf16=True"]
+    for steps in (2, 4):
+        arguments = ["--resume", *shared, f"train_cfg.max_iters={steps}"]
+        if ranks:
+            run(ROOT / "tools/dist_train.sh", QUICKSTART, ranks, *arguments)
+        else:
+            assert cli("train", QUICKSTART, *arguments)[0] == 0
+    found = record(tmp_path)
+    assert (found["device"], found["zero_stage"]) == ("cuda", 2 if ranks else None)
+    assert list(found["validation"])[-1] == "4"
+    assert cli("test", QUICKSTART, tmp_path / "iter_4.pth", *shared)[0] == 0
+
+
 def test_one_process_resumes_exactly_after_an_interruption(one, tmp_path, monkeypatch):
     step, calls = Stepper.__call__, []
 

@@ -156,6 +156,16 @@ def test_two_ranks_run_all_stages_and_share_one_history(config, tmp_path):
     assert history["values"].shape == (4, 3), "rank 0 saw two of the four images"
 
 
+@pytest.mark.cuda
+def test_a_gpu_runs_all_stages_in_mixed_precision_and_resumes(cli, config, tmp_path):
+    assert cli("train", config, "--work-dir", tmp_path, "--amp")[0] == 0
+    start = tmp_path / "stage2/epoch_1.pth"
+    assert cli("train", config, "--work-dir", tmp_path, "--amp", "--resume", start)[0] == 0
+    for folder in FOLDERS:
+        record = json.loads((tmp_path / folder / "run.json").read_text())
+        assert (record["device"], record["finished"]) == ("cuda", True)
+
+
 @pytest.mark.parametrize("path", sorted(CONFIGS.glob("ablation/*.py")), ids=lambda path: path.stem)
 def test_an_ablation_has_the_parts_that_its_name_says(path):
     a, b, c, d = (letter in path.stem.replace("base", "") for letter in "abcd")

@@ -270,3 +270,14 @@ def test_two_gpu_ranks(ranks, tmp_path):
     del env["CUDA_VISIBLE_DEVICES"]
     run(ROOT / "tools/dist_train.sh", config, 2, "--work-dir", tmp_path, "--amp", *SHORT, env=env)
     assert_two_ranks_cooperated(tmp_path, "nccl")
+
+
+@pytest.mark.cuda
+def test_binext_trains_resumes_and_tests_on_a_gpu(cli, tmp_path):
+    config = ROOT / "configs/binext/quickstart.py"
+    shared = ["--work-dir", tmp_path, "--cfg-options", "patients.count=24"]
+    for epochs in (1, 2):
+        length = f"train_cfg.max_epochs={epochs}"
+        assert cli("train", config, "--amp", "--resume", *shared, length)[0] == 0
+    assert (record(tmp_path)["device"], len(record(tmp_path)["validation"])) == ("cuda", 2)
+    assert cli("test", config, tmp_path / "epoch_2.pth", *shared)[0] == 0
