@@ -3,7 +3,9 @@
 import json
 import resource
 import shutil
+import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -119,7 +121,8 @@ def test_only_a_run_that_starts_replaces_the_saved_config(cli, finished):
 
 
 def test_two_runs_of_one_second_keep_their_own_curves_and_best(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("mmengine.runner.runner.broadcast", lambda start: start.fill_(10**9))
+    stopped = SimpleNamespace(**vars(time) | {"time": lambda: 10**9})
+    monkeypatch.setattr("mmengine.runner.runner.time", stopped)
     for name in ("first", "second"):
         assert cli("train", QUICKSTART, "--work-dir", tmp_path / name, *SHORT)[0] == 0
         assert list((tmp_path / name).glob("*/vis_data/events.*"))
