@@ -33,7 +33,7 @@ class RunRecordHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         self.is_training = True
-        _save_config(runner)
+        save_config(runner, replace=True)
         self._write(runner, finished=False)
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, Any] | None = None) -> None:
@@ -68,11 +68,12 @@ class RunRecordHook(Hook):
 
 
 @master_only
-def _save_config(runner: Runner) -> None:
+def save_config(runner: Runner, *, replace: bool) -> None:
     """With all that it inherits, but never over the user's own file."""
     source = Path(runner.cfg.filename or f"{runner.timestamp}.py")
     saved = Path(runner.work_dir, source.name)
-    if not (runner.cfg.filename and saved.resolve() == source.resolve()):
+    is_source = runner.cfg.filename and saved.resolve() == source.resolve()
+    if not saved.exists() or (replace and not is_source):
         write_atomically(saved, runner.cfg.dump())
 
 

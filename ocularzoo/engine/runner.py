@@ -23,7 +23,7 @@ from ocularzoo.engine.loss_history import LossHistoryHook
 from ocularzoo.engine.patient_hooks import TrainingStatisticsHook
 from ocularzoo.engine.pretrained import RequirePretrainedHook
 from ocularzoo.engine.resuming import CatchUpValidationHook, resume_from, resume_point
-from ocularzoo.engine.run_record import RunRecordHook
+from ocularzoo.engine.run_record import RunRecordHook, save_config
 from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
 from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
@@ -53,7 +53,8 @@ class ZooRunner(Runner):
             self._timestamp += f"_{count}"
 
     def dump_config(self) -> None:
-        """Left to `RunRecordHook`: a test or a refused run must not replace a run's config."""
+        # Not over another's: this may be a test, or a run that will be refused the folder.
+        save_config(self, replace=False)
 
     def wrap_model(self, model_wrapper_cfg: dict[str, Any] | None, model: nn.Module) -> nn.Module:
         if self.distributed and not torch.cuda.is_available():

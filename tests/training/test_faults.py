@@ -118,6 +118,8 @@ def test_only_a_run_that_starts_replaces_the_saved_config(cli, finished):
     assert cli("test", QUICKSTART, finished / "iter_2.pth", "--work-dir", finished, *SHORT)[0] == 0
     assert cli("train", saved, "--work-dir", finished, "--resume")[0] == 0
     assert saved.read_text() == text
+    assert cli("train", QUICKSTART, "--work-dir", finished, "--resume", *SHORT)[0] == 0
+    assert "My notes" not in saved.read_text()
 
 
 def test_two_runs_of_one_second_keep_their_own_curves_and_best(cli, tmp_path, monkeypatch):
