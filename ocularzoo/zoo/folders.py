@@ -39,8 +39,13 @@ def loading(folder: Path) -> Iterator[None]:
         ) from error
 
 
-def load_pretrained(auto_class: Any, folder: Path, dtype: Any) -> Any:
-    """With every weight from the folder, and none of its code. Call it while `loading`."""
+def load_pretrained(
+    auto_class: Any, folder: Path, dtype: Any, *, unused: tuple[str, ...] = (), **options: Any
+) -> Any:
+    """With every weight from the folder, and none of its code. Call it while `loading`.
+
+    Only tensors whose names start with one of `unused` may be missing.
+    """
     import transformers
 
     transformers.logging.disable_progress_bar()
@@ -51,8 +56,10 @@ def load_pretrained(auto_class: Any, folder: Path, dtype: Any) -> Any:
         attn_implementation="sdpa",  # its config could name a kernel to download
         use_kernels=False,  # on a GPU it would download code for its layers, and run it
         **LOCAL_DATA_ONLY,
+        **options,
         output_loading_info=True,
     )
-    if report["missing_keys"]:  # transformers would draw them at random
-        raise ValueError(f"it lacks tensors, such as {min(report['missing_keys'])}")
+    if missing := [name for name in report["missing_keys"] if not name.startswith(unused)]:
+        # transformers has drawn them at random.
+        raise ValueError(f"it lacks tensors, such as {min(missing)}")
     return model

@@ -2,9 +2,11 @@ import math
 
 import bert_score
 import pytest
+import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.torch import save_file
 from sklearn.metrics import precision_recall_fscore_support
 
 from ocularzoo.errors import OcularZooError
@@ -106,6 +108,9 @@ def test_bert_f1_on_a_toy_encoder(tmp_path_factory):
     assert expected < 0.99
     with pytest.raises(OcularZooError, match="bert_layer is 17"):
         BertF1(str(folder), 17)
+    save_file({"other": torch.zeros(1)}, folder / "model.safetensors")
+    with pytest.raises(OcularZooError, match="embeddings"):
+        BertF1(str(folder), 2)
 
 
 def test_classes_that_differ_in_a_sign_stay_apart():

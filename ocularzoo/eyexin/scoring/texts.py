@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 
 import nltk
+import torch
 import transformers
 from nltk.translate.bleu_score import corpus_bleu
 from nltk.translate.meteor_score import single_meteor_score
@@ -13,7 +14,7 @@ from rouge_score.rouge_scorer import RougeScorer
 
 from ocularzoo.errors import OcularZooError
 from ocularzoo.eyexin.scoring.labels import words
-from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder
+from ocularzoo.zoo.folders import LOCAL_DATA_ONLY, fetch_folder, load_pretrained, loading
 
 
 def text_scores(references: Sequence[str], answers: Sequence[str]) -> dict[str, float]:
@@ -44,21 +45,29 @@ class BertF1:
 
     def __init__(self, source: str, layer: int) -> None:
         folder = fetch_folder(source)
-        config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+        with loading(folder):
+            config = transformers.AutoConfig.from_pretrained(folder, **LOCAL_DATA_ONLY)
+            # bert-score asks for the space with each call, which transformers 5 ignores.
+            self._tokenizer = transformers.AutoTokenizer.from_pretrained(
+                folder, add_prefix_space=True, **LOCAL_DATA_ONLY
+            )
         if layer > config.num_hidden_layers:
             raise OcularZooError(
                 f"evaluation.bert_layer is {layer}, but {source} has {config.num_hidden_layers}"
             )
         config.num_hidden_layers, verbosity = layer, transformers.logging.get_verbosity()
         transformers.logging.set_verbosity_error()  # it would list the layers that are left out
-        self._encoder = transformers.AutoModel.from_pretrained(
-            folder, config=config, use_safetensors=True, **LOCAL_DATA_ONLY
-        )
-        transformers.logging.set_verbosity(verbosity)
-        # bert-score asks for the space with each call, which transformers 5 ignores.
-        self._tokenizer = transformers.AutoTokenizer.from_pretrained(
-            folder, add_prefix_space=True, **LOCAL_DATA_ONLY
-        )
+        try:
+            with loading(folder):
+                self._encoder = load_pretrained(
+                    transformers.AutoModel,
+                    folder,
+                    torch.float32,
+                    config=config,
+                    unused=("pooler.",),
+                )
+        finally:
+            transformers.logging.set_verbosity(verbosity)
 
     def __call__(self, references: Sequence[str], answers: Sequence[str]) -> float:
         from bert_score.utils import bert_cos_score_idf  # which brings in pandas and matplotlib
