@@ -1,7 +1,8 @@
 #!/usr/bin/env python
 """Time a training step of each shipped model's config, and the share that waits for data.
 
-The first half of the time, in which caches in memory fill, is left out.
+Caches in memory are filled beforehand, as they are for most of a run, and the first third of the
+steps is left out.
 """
 
 import argparse
@@ -47,6 +48,11 @@ class StepClock(Hook):
         self.seconds = seconds
         self.marks: list[tuple[float, float]] = []
 
+    def before_train(self, runner: Any) -> None:
+        dataset = runner.train_dataloader.dataset
+        for index in range(len(dataset)):
+            dataset[index]
+
     def before_train_iter(self, *_: Any, **__: Any) -> None:
         self.fed = time.perf_counter()
 
@@ -57,6 +63,7 @@ class StepClock(Hook):
 
 
 def step_marks(name: str, data_root: Path, seconds: float) -> list[tuple[float, float]]:
+    multiprocessing.set_start_method(None, force=True)  # leave the choice to the config
     with tempfile.TemporaryDirectory() as folder:
         root = None if name == _DRAWN else data_root
         config = load_config(name, work_dir=Path(folder), data_root=root)
@@ -108,7 +115,7 @@ def main() -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             marks = process.submit(step_marks, name, options.data_root, options.seconds).result()
             peak = process.submit(peak_mb).result()
-        later = marks[len(marks) // 2 :]
+        later = marks[len(marks) // 3 :]
         waits = [fed - before for (_, before), (fed, _) in pairwise(later)]
         step = (later[-1][1] - later[0][1]) / len(waits)
         print_row(f"`{name}`", f"{step * 1000:.0f}", f"{statistics.mean(waits) / step:.1%}", peak)
