@@ -88,18 +88,18 @@ def require_openmmlab() -> None:
             f"  {_PIP} uninstall -y {clashing}\n"
             f"  {_PIP} install --force-reinstall --no-deps {' '.join(OPENMMLAB_DISTRIBUTIONS)}"
         )
-    _import_mmengine_without_deepspeed()
+    _import_mmengine_alone()
 
 
-def _import_mmengine_without_deepspeed() -> None:
-    """It would import DeepSpeed for every model, which takes seconds and probes for a compiler."""
-    if "deepspeed" not in sys.modules:
-        importlib.import_module("mmengine.optim")  # this imports transformers, which must find it
-        sys.modules["deepspeed"] = None  # type: ignore[assignment]
-        try:
-            importlib.import_module("mmengine.runner")
-        finally:
-            del sys.modules["deepspeed"]
+def _import_mmengine_alone() -> None:
+    """It would import these for every model, which takes seconds and probes for a compiler."""
+    hidden = [name for name in ("deepspeed", "transformers") if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        importlib.import_module("mmengine.runner")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
 
 
 def _skip_broken_multimodal_models() -> None:

@@ -20,13 +20,20 @@ def home() -> Path:
 def home_folder(*parts: str) -> Path:
     """A folder below `home`, created if need be."""
     folder = home().joinpath(*parts)
-    try:
+    with writing_at_home(folder):
         folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def writing_at_home(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OcularZooError(
-            f"Cannot create {folder}: {error.strerror}. Set OCULARZOO_HOME to a writable folder."
+            f"Cannot write to {folder}: {error.strerror or error}. Set OCULARZOO_HOME to a "
+            "writable folder with free space."
         ) from error
-    return folder
 
 
 def configs_dir() -> Path:

@@ -17,8 +17,6 @@ model = dict(
 )
 
 train_dataloader = dict(
-    num_workers=0,
-    persistent_workers=False,
     dataset=dict(
         pipeline=[
             dict(type="LoadEyes"),

@@ -21,7 +21,9 @@ def start_ranks(launcher: str) -> None:
     if launcher == "slurm":
         _adopt_slurm_variables()
     if "RANK" not in os.environ:
-        raise OcularZooError(f"--launcher {launcher} needs RANK set; start it with dist_train.sh")
+        raise OcularZooError(
+            f"--launcher {launcher} needs RANK set; start it with torchrun or dist_train.sh"
+        )
     if not torch.cuda.is_available():
         torch.distributed.init_process_group("gloo")
     elif int(os.environ["LOCAL_RANK"]) >= torch.cuda.device_count():
@@ -33,7 +35,7 @@ def start_ranks(launcher: str) -> None:
 
 def _adopt_slurm_variables() -> None:
     if "SLURM_PROCID" not in os.environ:
-        raise OcularZooError("--launcher slurm works under srun; start it with slurm_train.sh")
+        raise OcularZooError("--launcher slurm works only under srun, as slurm_train.sh starts it")
     for ours, theirs in (("RANK", "PROCID"), ("WORLD_SIZE", "NTASKS"), ("LOCAL_RANK", "LOCALID")):
         os.environ[ours] = os.environ[f"SLURM_{theirs}"]
     # By the job's number, since jobs may share a node.

@@ -28,9 +28,19 @@ from ocularzoo.engine.seeding import SeedEachStepHook, with_seeded_samples
 from ocularzoo.engine.work_dir import latest_checkpoint, set_aside_earlier_run
 from ocularzoo.errors import OcularZooError
 from ocularzoo.storage import atomic_path, exclusive_folder
+from ocularzoo.threads import default_workers
 from ocularzoo.zoo.index import weights_path
 
 _STARTED: Counter[str] = Counter()  # this process's runs, by their second
+_MOST_LOADERS = 4  # each has its own CacheInMemory
+
+
+def _with_workers(loader: dict[str, Any]) -> dict[str, Any]:
+    """A GPU would wait for data that the training process loads; a CPU has no core to spare."""
+    if "num_workers" in loader or not torch.cuda.is_available():
+        return loader
+    workers = min(default_workers() // torch.cuda.device_count(), _MOST_LOADERS)
+    return {"persistent_workers": workers > 0, **loader, "num_workers": workers}
 
 
 @RUNNERS.register_module()
@@ -88,7 +98,7 @@ class ZooRunner(Runner):
 
     def build_train_loop(self, loop: Any) -> Any:
         if isinstance(self._train_dataloader, dict):
-            self._train_dataloader = with_seeded_samples(self._train_dataloader)
+            self._train_dataloader = with_seeded_samples(_with_workers(self._train_dataloader))
         with config_faults("train_cfg and train_dataloader"):
             built = super().build_train_loop(loop)
         if getattr(built, "val_interval", 1) < 1:

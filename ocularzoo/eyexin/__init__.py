@@ -3,7 +3,7 @@
 from ocularzoo.installation import require_extra, require_openmmlab
 
 require_openmmlab()
-require_extra("eyexin", "transformers", "peft", "accelerate")
+require_extra("eyexin", "transformers", "peft", "accelerate", "nltk", "rouge-score", "bert-score")
 
 from ocularzoo.eyexin.data.class_folders import ClassFolderQuestions
 from ocularzoo.eyexin.data.files import QuestionFile

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocularzoo import __version__
 from ocularzoo.errors import OcularZooError
-from ocularzoo.storage import home, home_folder
+from ocularzoo.storage import home, home_folder, writing_at_home
 from ocularzoo.zoo.entry import Entry
 from ocularzoo.zoo.weights import fetch_weights
 
@@ -43,11 +43,6 @@ def cached_graph(entry: Entry, *, rebuild: bool = False) -> Path:
         home_folder("cache", "graphs")
         from ocularzoo.predict.export import export_onnx
 
-        try:
+        with writing_at_home(path.parent):
             export_onnx(entry, path, batched=False)
-        except OSError as error:
-            raise OcularZooError(
-                f"Cannot keep the graph of {entry.name} in {path.parent}: {error.strerror}. "
-                "Set OCULARZOO_HOME to a writable folder with free space."
-            ) from error
     return path

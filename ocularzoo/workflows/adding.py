@@ -18,7 +18,7 @@ from ocularzoo.engine.work_dir import RUN_RECORD, chosen_checkpoint, read_run_re
 from ocularzoo.errors import OcularZooError
 from ocularzoo.models.zoo_config import without_starting_weights
 from ocularzoo.predict.network import build_network
-from ocularzoo.storage import home_folder, sha256_of
+from ocularzoo.storage import home_folder, sha256_of, writing_at_home
 from ocularzoo.workflows.config_parts import parts
 from ocularzoo.workflows.run_description import findable, metafile_row
 from ocularzoo.zoo.cards import model_card
@@ -98,7 +98,7 @@ def add_run(
 @contextmanager
 def _scratch_folder(zoo: Path) -> Iterator[str]:
     """For one `add` at a time, which can therefore remove what a killed one has left."""
-    with FileLock(home_folder("cache") / ".adding.lock"):
+    with writing_at_home(zoo), FileLock(home_folder("cache") / ".adding.lock"):
         for leftover in zoo.glob(f"{_SCRATCH}*"):
             shutil.rmtree(leftover)
         with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=zoo) as scratch:

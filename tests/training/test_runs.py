@@ -15,6 +15,7 @@ import torch
 from helpers import QUICKSTART, ROOT, free_port, run
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from ocularzoo.engine.runner import _with_workers
 from ocularzoo.engine.work_dir import best_checkpoint
 from ocularzoo.storage import exclusive_folder
 
@@ -91,6 +92,15 @@ def test_a_longer_run_continues_on_the_longer_schedule(cli, tmp_path):
     whole, grown = (torch.load(tmp_path / folder / "iter_6.pth") for folder in ("whole", "grown"))
     rates = [content["optimizer"]["param_groups"][0]["lr"] for content in (whole, grown)]
     assert rates[0] == rates[1] > 1e-3
+
+
+def test_a_gpu_gets_loader_processes_unless_the_config_sets_them(monkeypatch):
+    assert _with_workers({"num_workers": 0}) == {"num_workers": 0}
+    monkeypatch.setattr("ocularzoo.engine.runner.default_workers", lambda: 12)
+    for gpus, workers in ((0, 0), (1, 4), (4, 3), (16, 0)):
+        monkeypatch.setattr(torch.cuda, "is_available", lambda gpus=gpus: gpus > 0)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda gpus=gpus: gpus)
+        assert _with_workers({}).get("num_workers", 0) == workers
 
 
 def test_a_stock_single_label_loss_is_refused(cli, tmp_path):

@@ -20,8 +20,6 @@ test_pipeline = [dict(type="LoadEyes"), dict(type="PackEyes")]
 odir = dict(type="ODIRDataset", data_root="data")
 train_dataloader = dict(
     batch_size=8,
-    num_workers=2,
-    persistent_workers=True,
     sampler=dict(type="DefaultSampler", shuffle=True),
     dataset=dict(odir, split="train", pipeline=train_pipeline),
 )

@@ -7,8 +7,6 @@ model = dict(backbone=dict(cache_gb=20), one_eye_weight=0.25)
 
 train_dataloader = dict(
     batch_size=32,
-    num_workers=0,
-    persistent_workers=False,
     dataset=dict(
         pipeline=[dict(type="LoadEyes"), dict(type="RandomEyeSwap"), dict(type="PackEyes")]
     ),
