@@ -8,6 +8,9 @@ from PIL import ExifTags, Image
 
 from ocularzoo.errors import InputError
 
+# The markers SOC and SIZ, and the place of the first channel's depth after them.
+_JPEG2000_START, _JPEG2000_DEPTH = b"\xff\x4f\xff\x51", slice(38, 39)
+
 
 def to_8_bits(pixels: np.ndarray, stated_bits: int | None = None) -> np.ndarray:
     """Without `stated_bits`, of 8 or more, the brightest pixel tells the depth."""
@@ -43,6 +46,10 @@ def has_deep_colour(image: Image.Image) -> bool:
         if deep and tags.get(ExifTags.Base.PlanarConfiguration) == 2:
             raise InputError("16-bit TIFF with separate colour planes; save it interleaved")
         return deep
+    if image.format == "JPEG2000":
+        image.fp.seek(0)  # type: ignore[attr-defined]
+        sizes = image.fp.read().partition(_JPEG2000_START)[2]  # type: ignore[attr-defined]
+        return sizes[_JPEG2000_DEPTH] > b"\x07"  # the bits, less one
     decoder_arguments = image.tile[0].args if image.format in ("PNG", "PPM") else None  # type: ignore[attr-defined]
     return ";16" in str(decoder_arguments) or "65535" in str(decoder_arguments)
 

@@ -64,6 +64,13 @@ def test_16_bits_and_12_bits_in_16(tmp_path, rgb, suffix, factor):
     assert np.array_equal(read_photo(path).rgb, rgb)
 
 
+def test_12_bits_in_16_as_jpeg_2000(tmp_path, rgb):
+    lossless = [cv2.IMWRITE_JPEG2000_COMPRESSION_X1000, 1000]
+    cv2.imwrite(str(tmp_path / "x.jp2"), rgb[..., ::-1].astype(np.uint16) * 16, lossless)
+    assert error_of(read_photo(tmp_path / "x.jp2").rgb, rgb) < 1
+    assert np.array_equal(read_photo(save(tmp_path / "x.j2k", rgb)).rgb, rgb)
+
+
 def test_a_white_label_does_not_darken_12_bits(tmp_path, rgb):
     stored = rgb[..., ::-1].astype(np.uint16) * 16
     stored[:4] = 65535
