@@ -193,5 +193,7 @@ def test_opencv_without_libgl_gets_the_cure(tmp_path):
 
 def test_pycocotools_beside_transformers_5_breaks_no_import(tmp_path):
     pretend_installed(tmp_path, "pycocotools", "2.0")
+    (tmp_path / "pycocotools").mkdir()
+    (tmp_path / "pycocotools/coco.py").write_text("COCO = None")
     script = "import ocularzoo.models, mmpretrain.registry as r; print(r.MODELS.get('BiNeXt'))"
     assert "BiNeXt" in run(sys.executable, "-c", script, env={"PYTHONPATH": str(tmp_path)})

@@ -8,6 +8,7 @@ import numpy as np
 import psutil
 import pytest
 
+from ocularzoo.allocator import release_freed_memory
 from ocularzoo.demo.catalogue import Catalogue
 from ocularzoo.demo.files import private_folder
 from ocularzoo.demo.pool import Pool
@@ -18,6 +19,7 @@ from ocularzoo.zoo.weights import fetch_weights
 
 def test_the_least_recently_used_model_goes_over_the_budget():
     size = 200 * 10**6
+    release_freed_memory()
     pool, held = Pool(psutil.Process().memory_info().rss + 2.5 * size), {}
     for name in "abac":
         held[name] = weakref.ref(pool.get(name, lambda: np.ones(size, np.uint8)))

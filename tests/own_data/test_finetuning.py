@@ -34,7 +34,7 @@ def test_the_walk_through(cli, tmp_path, monkeypatch, empty_zoo):
     monkeypatch.chdir(tmp_path)
     write_eyes(tmp_path / "mine/train", range(4))
     write_eyes(tmp_path / "mine/test", range(4, 7))
-    (script,) = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/own-data.md").read_text("utf-8"))
+    script, *_ = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/own-data.md").read_text("utf-8"))
     for line in script.replace("\\\n", "").replace("--minutes 5", " ".join(BRIEFLY)).splitlines():
         status, printed = cli(*shlex.split(line)[1:])
         assert status == 0, printed
