@@ -1,18 +1,21 @@
 """Stop a run that has diverged, before its checkpoints replace the sound ones."""
 
-from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import torch
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from torch import Tensor
+from torch import nn
 
 from ocularzoo.errors import OcularZooError
 
 
-def require_finite(parameters: Iterable[Tensor], rate_key: str) -> None:
-    if not all(p.isfinite().all() for p in parameters if p.requires_grad):
+def require_finite(model: nn.Module, rate_key: str) -> None:
+    trained = (p for p in model.parameters() if p.requires_grad)
+    # A batch norm's statistics overflow before the weights do.
+    statistics = (buffer for name, buffer in model.named_buffers() if ".running_" in name)
+    if not all(tensor.isfinite().all() for tensor in chain(trained, statistics)):
         raise OcularZooError(
             f"Training has diverged: some weights are NaN or infinite. Lower {rate_key} and start "
             "again; the checkpoints so far are kept."
@@ -32,4 +35,4 @@ class DivergenceHook(Hook):
         self.before_val(runner)
 
     def before_val(self, runner: Runner) -> None:
-        require_finite(runner.model.parameters(), "optim_wrapper.optimizer.lr")
+        require_finite(runner.model, "optim_wrapper.optimizer.lr")

@@ -131,8 +131,8 @@ class Predictor(Generic[ResultType]):
         def run(batch: Sequence[PhotoLike]) -> list[ResultType]:
             return self.predict_scenes([Scene(pixels_of(photo)) for photo in batch], tta)
 
-        # A Pillow image may be closed as soon as the next one is taken.
-        held = (pixels_of(photo) if isinstance(photo, Image.Image) else photo for photo in photos)
+        # The iterable may close an image or refill an array as soon as the next one is taken.
+        held = (p if isinstance(p, str | PathLike) else pixels_of(p).copy() for p in photos)
         batches = in_batches(held, self.runtime.batch_size)
         return list(chain.from_iterable(in_threads(run, batches, default_workers())))
 

@@ -1,5 +1,6 @@
 """`finetune` and `validate`, through the real runner."""
 
+import errno
 import json
 import re
 import shlex
@@ -74,6 +75,19 @@ def test_weights_that_nothing_beats_are_kept(cli, tmp_path, empty_zoo):
     canvas = draw_fundus(9, 64)[0][None]
     kept, start = (TorchRuntime(find_entry(n), "cpu")(canvas) for n in ("same", "wnet-drive"))
     np.testing.assert_equal(kept, start)
+
+
+def test_a_run_that_the_zoo_cannot_take_is_kept(cli, tmp_path, empty_zoo, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    folders = write_eyes(tmp_path, range(3))
+    options = ("--classes", "line", "--name", "new", "--work-dir", tmp_path / "run")
+    with monkeypatch.context() as full:
+        full.setattr("ocularzoo.workflows.adding.save_weights", full_disk)
+        status, printed = cli("finetune", "wnet-drive", *folders, *options, *BRIEFLY)
+    assert (status, f"kept, and `ocularzoo add {tmp_path / 'run'}" in printed) == (2, True), printed
+    assert cli("add", tmp_path / "run", "--name", "new")[0] == 0
 
 
 def test_new_classes_from_labelme_beside_the_photographs(cli, tmp_path, empty_zoo):

@@ -120,6 +120,17 @@ def test_a_batch_keeps_its_order_and_outlives_closed_files(model, retina, tmp_pa
     assert [len(result.rgb) for result in model.predict_batch(opened())] == [200, 90, 150, 60, 120]
 
 
+def test_a_batch_outlives_a_reused_array(model, retina):
+    frame, sources = retina[::6, ::6].copy(), [retina[shift::6, ::6] for shift in range(3)]
+
+    def frames():
+        for source in sources:
+            frame[:] = source
+            yield frame
+
+    assert np.array_equal([result.rgb for result in model.predict_batch(frames())], sources)
+
+
 def test_a_changed_base_config_changes_the_fingerprint(model, tmp_path):
     configs = shutil.copytree(model.entry.folder.parent, tmp_path / "configs")
     copy = dataclasses.replace(model.entry, folder=configs / "wnet")

@@ -13,6 +13,7 @@ from helpers import QUICKSTART, ROOT, run
 from mmengine.runner import IterBasedTrainLoop
 
 from ocularzoo.cli import main
+from ocularzoo.engine.checkpoint import read_checkpoint
 from ocularzoo.engine.feature_cache import feature_caches
 from ocularzoo.errors import InputError
 from ocularzoo.evaluation import MultiLabelMetric, PatientMetric, PerImageMetric
@@ -84,6 +85,16 @@ def test_weights_that_diverged_replace_no_checkpoint(cli, finished):
     status, output = cli("train", QUICKSTART, "--work-dir", finished, "--resume", *SHORT, *changes)
     assert (status, "diverged" in output) == (2, True)
     assert {path: path.read_bytes() for path in finished.glob("*.pth")} == sound
+
+
+def test_statistics_that_overflow_before_the_weights_reach_no_checkpoint(cli, tmp_path):
+    changes = ["train_cfg.max_iters=50", "optim_wrapper.optimizer.lr=300"]
+    options = ["--cfg-options", *changes, "default_hooks.checkpoint.interval=2"]
+    status, output = cli("train", QUICKSTART, "--work-dir", tmp_path, *options)
+    assert (status, "diverged" in output) == (2, True)
+    kept = [read_checkpoint(path)["state_dict"] for path in tmp_path.glob("*.pth")]
+    assert kept
+    assert all(tensor.isfinite().all() for state in kept for tensor in state.values())
 
 
 @pytest.mark.parametrize(("size", "arguments"), [(3000, [QUICKSTART, *SHORT]), (10**6, EYEXIN)])

@@ -1,8 +1,9 @@
 #!/usr/bin/env python
 """Time each model and command on the command line, from Python and in the demo.
 
-On the command line, cold is the very first run, which exports the graphs. From Python and in the
-demo it is the first result of a new process, with its imports and loading.
+On the command line, cold is the very first run, which exports the graphs. From Python it is
+the first result of a new process, and in the demo the first request to a new server. A batch's time
+is per photograph, also for a model that takes two.
 """
 
 import argparse
@@ -27,7 +28,8 @@ from timing import DEMO, peak_mb, print_head, print_row, run_command, seconds_of
 
 from ocularzoo.storage import home
 
-_MEASURES = ("Cold, s", "Small, s", "24 MP, s", "In a batch, ms each", "Peak, MB")
+_COMMAND_ONLY = ("Peak in a batch, MB", "At 24 MP", "Ten times the files: time", "Memory")
+_MEASURES = ("Cold, s", "Small, s", "24 MP, s", "In a batch, ms each")
 
 
 def time_command(job: str, cases: Path, rounds: int) -> list[object]:
@@ -49,9 +51,9 @@ def time_command(job: str, cases: Path, rounds: int) -> list[object]:
         statistics.median(run(case) for _ in range(rounds)) for case in ("small", "large")
     )
     tenth, batch = run("tenth"), run("batch")
-    growth = f"{batch / tenth:.1f}, {peaks['batch'] / peaks['tenth']:.2f}"
+    growth = (f"{batch / tenth:.1f}", f"{peaks['batch'] / peaks['tenth']:.2f}")
     each = batch / len(_photos(cases / "batch"))
-    return [*_cells(cold, small, large, each), f"{peaks['batch']}, {peaks['large']}", growth]
+    return [*_cells(cold, small, large, each), peaks["batch"], peaks["large"], *growth]
 
 
 def time_calls(start: Callable[[], Work], cases: Path, rounds: int) -> list[object]:
@@ -106,7 +108,8 @@ def main() -> None:
         for interface in options.interface or interfaces:
             is_command = interface == "command"
             print()
-            print_head(interface.capitalize(), *_MEASURES, *["Tenfold: time, memory"] * is_command)
+            memory = _COMMAND_ONLY if is_command else ["Peak, MB"]
+            print_head(interface.capitalize(), *_MEASURES, *memory)
             for job in options.job or all_jobs():
                 if is_command or job not in ONLY_COMMANDS:
                     cases = Path(scratch, kind_of(job))

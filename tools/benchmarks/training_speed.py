@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""Time a training step of each shipped model's config, and the share that waits for data.
+"""Time a training step of each method with --amp, and the share that waits for data.
 
 Caches in memory are filled beforehand, as they are for most of a run, and the first third of the
 steps is left out.

@@ -53,7 +53,9 @@ def require_apart(earlier: Sequence[Question], held_out: Sequence[Question]) -> 
     faults = []
     for question in held_out:
         if mark := next((mark for mark in marks(question) if mark in seen), None):
-            faults.append(f"{question.place}: its {mark[0]} is also in {seen[mark]}")
+            guessed = mark[0] == "patient" and not question.patient
+            hint = " (by the file's name or tags; a patient_id overrides those)" * guessed
+            faults.append(f"{question.place}: its {mark[0]} is also in {seen[mark]}{hint}")
     refuse(faults)
 
 

@@ -21,7 +21,7 @@ _KEPT = {"iter": 2, "best": 1}
 
 def save_checkpoint(work_dir: Path, kind: str, model: EyExIn, **content: Any) -> None:
     """`kind` is `iter` or `best`. Older files of that kind go once the new one is whole."""
-    require_finite(model.parameters(), "optimizer.lr")
+    require_finite(model, "optimizer.lr")
     # Under ZeRO the tensors are views of one buffer, all of which would be stored.
     weights = {name: tensor.cpu().clone() for name, tensor in model.trained_state().items()}
     now = content["meta"]["iter"]

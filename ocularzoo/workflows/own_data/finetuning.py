@@ -5,8 +5,8 @@ import logging
 import math
 import os
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -69,21 +69,16 @@ def finetune(
     config.work_dir = str(work_dir)
     # The runner locks the work folder only while it trains, so a folder in it guards the rest.
     with exclusive_folder(work_dir / _BEFORE):
-        with _explained(f"The run in {work_dir} stopped"):
+        try:
             trial = _trial(config, entry, classes, held_out, minutes, began)
+        except OSError as error:  # the system's error for a full disk does not say which
+            raise OSError(f"The run in {work_dir} stopped: {error}.") from error
         kept, facts = None if trial.improved else weights, card_facts(entry, trial)
-        advice = f" The run is kept, and `ocularzoo add {work_dir} --name {name}` adds it."
-        with _explained(f"Cannot write to {zoo}", advice if trial.improved else ""):
+        try:
             return add_run(work_dir, name, checkpoint=kept, facts=facts), trial
-
-
-@contextmanager
-def _explained(failure: str, advice: str = "") -> Iterator[None]:
-    """The system's error for a full disk does not say which."""
-    try:
-        yield
-    except OSError as error:
-        raise OSError(f"{failure}: {error}.{advice}") from error
+        except OcularZooError as error:
+            advice = f" The run is kept, and `ocularzoo add {work_dir} --name NAME` adds it."
+            raise OcularZooError(f"{error}{advice * trial.improved}") from error
 
 
 def _trial(
