@@ -16,7 +16,8 @@ from tqdm import tqdm
 import ocularzoo
 from ocularzoo.imaging.folders import list_files
 from ocularzoo.imaging.fov import FieldOfView
-from ocularzoo.imaging.masks import encode_mask, read_binary_mask
+from ocularzoo.imaging.mask_png import encode_mask
+from ocularzoo.imaging.masks import read_binary_mask
 
 PHOTO_FOLDERS = (
     "Drishti-GS/Training/Images",

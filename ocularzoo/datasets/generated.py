@@ -8,7 +8,7 @@ import numpy as np
 from mmseg.registry import DATASETS
 
 from ocularzoo.datasets.base import MultiLabelDataset
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.synthetic import draw_fundus
 from ocularzoo.imaging.synthetic_eye import EYE_PARTS, SCLERA_CLASSES, draw_outer_eye

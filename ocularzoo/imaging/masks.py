@@ -3,7 +3,6 @@
 In memory a channel holds 0, 1 or IGNORE. In a file, 255 means "ignore" only if a legend says so.
 """
 
-import functools
 import tokenize
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -95,21 +94,6 @@ def fit_mask(mask: np.ndarray, shape: Sequence[int], orientation: int) -> np.nda
     raise InputError(
         f"the mask is {mask.shape[1]} x {mask.shape[0]}, but the photograph is {width} x {height}"
     )
-
-
-def encode_mask(mask: np.ndarray) -> bytes:
-    """An HxW boolean mask as an 8-bit PNG of 0 and 255."""
-    return _png(mask.view(np.uint8) * np.uint8(255)) if mask.any() else _empty_png(mask.shape)
-
-
-@functools.lru_cache(4)
-def _empty_png(shape: tuple[int, ...]) -> bytes:
-    return _png(np.zeros(shape, np.uint8))
-
-
-def _png(levels: np.ndarray) -> bytes:
-    unfiltered = [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]  # smaller for masks, too
-    return cv2.imencode(".png", levels, unfiltered)[1].tobytes()
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from ocularzoo.imaging.circle import Circle
-from ocularzoo.imaging.resize import shrink_quickly
 
 OVERLAY_SIDE_PX = 1280
 _OPACITY = 0.65
@@ -50,12 +49,12 @@ def draw_overlay(
     """
     scale = min(OVERLAY_SIDE_PX / max(rgb.shape[:2]), 1)
     height, width = (max(round(side * scale), 1) for side in rgb.shape[:2])
-    picture = shrink_quickly(rgb, width, height)
+    picture = _preview(rgb, width, height)
     if "artery" in masks:  # red does not show on a red retina
         green = cv2.cvtColor(cv2.extractChannel(picture, 1), cv2.COLOR_GRAY2RGB)
         picture = cv2.addWeighted(picture, 0.3, green, 0.7, 0)
     coverages = {
-        name: shrink_quickly(mask.view(np.uint8) * np.uint8(255), width, height)
+        name: _preview(mask.view(np.uint8) * np.uint8(255), width, height)
         for name, mask in masks.items()
     }
     if tinted := {name: c for name, c in coverages.items() if name not in _OUTLINE_COLOURS}:
@@ -78,6 +77,13 @@ def class_colours(classes: Iterable[str]) -> dict[str, tuple[int, int, int]]:
     """The RGB colour in which each class is drawn."""
     others = cycle(_OTHER_COLOURS)
     return {name: (_CLASS_COLOURS | _OUTLINE_COLOURS).get(name) or next(others) for name in classes}
+
+
+def _preview(array: np.ndarray, width: int, height: int) -> np.ndarray:
+    """A new array. Within a factor of two, interpolation misses no pixel and is the quickest."""
+    while array.shape[1] >= 2 * width and array.shape[0] >= 2 * height:
+        array = cv2.resize(array, (array.shape[1] // 2, array.shape[0] // 2))
+    return cv2.resize(array, (width, height))
 
 
 def _tint(

@@ -19,7 +19,7 @@ def resize(
 
 
 def shrink_quickly(array: np.ndarray, width: int, height: int) -> np.ndarray:
-    """Up to three times as fast as `resize` and a shade softer: for masks and previews."""
+    """Up to three times as fast as `resize` and a shade softer: for masks."""
     if array.shape[1] >= 2 * width and array.shape[0] >= 2 * height:
         array = cv2.resize(array, (array.shape[1] // 2, array.shape[0] // 2))
     return resize(array, width, height)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.imaging.charts import draw_gates
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
 from ocularzoo.imaging.sides import side_doubt, stated_side

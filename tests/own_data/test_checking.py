@@ -9,7 +9,8 @@ import pytest
 from helpers import ROOT, read_results, save
 
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.masks import encode_mask, read_masks
+from ocularzoo.imaging.mask_png import encode_mask
+from ocularzoo.imaging.masks import read_masks
 from ocularzoo.imaging.patients import person_of
 from ocularzoo.imaging.synthetic import draw_fundus
 

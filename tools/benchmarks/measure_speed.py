@@ -24,7 +24,7 @@ from timing import side_by_side
 import ocularzoo
 from ocularzoo.datasets import HRFArteryVeinDataset
 from ocularzoo.imaging.fov import find_field_of_view
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.resize import shrink_to
 
 SIDE_PX = 1024

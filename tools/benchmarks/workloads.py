@@ -9,7 +9,7 @@ import cv2
 from PIL import Image, ImageOps
 
 from ocularzoo.imaging.gazes import GAZES
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.photo import read_photo
 
 _LARGE = (6000, 4000)

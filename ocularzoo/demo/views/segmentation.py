@@ -21,7 +21,7 @@ from ocularzoo.demo.views.base import (
     weights_key,
 )
 from ocularzoo.errors import InputError
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.overlay import class_colours, draw_overlay
 from ocularzoo.predict.base import Result
 from ocularzoo.predict.loading import TASKS, load_predictor

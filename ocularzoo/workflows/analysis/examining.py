@@ -10,7 +10,7 @@ import numpy as np
 from ocularzoo.biomarkers.columns import PIXEL_COLUMNS, ZONES
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.circle import Circle
-from ocularzoo.imaging.masks import encode_mask
+from ocularzoo.imaging.mask_png import encode_mask
 from ocularzoo.imaging.overlay import draw_overlay, encode_jpeg
 from ocularzoo.imaging.photo import Photo, read_photo
 from ocularzoo.imaging.plausibility import BARE_DISC, NO_CUP

@@ -10,7 +10,8 @@ import numpy as np
 
 from ocularzoo.biomarkers.polar import PolarView
 from ocularzoo.errors import InputError, OcularZooError
-from ocularzoo.imaging.masks import encode_mask, mask_hash
+from ocularzoo.imaging.mask_png import encode_mask
+from ocularzoo.imaging.masks import mask_hash
 from ocularzoo.imaging.overlay import encode_jpeg
 from ocularzoo.imaging.photo import read_photo
 from ocularzoo.imaging.synthetic_eye import EYE_PARTS
