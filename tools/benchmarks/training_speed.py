@@ -110,7 +110,7 @@ def main() -> None:
     parser.add_argument("--data-root", type=Path, default=Path("data"))
     parser.add_argument("--seconds", type=float, default=20, help="of training, per model")
     options = parser.parse_args()
-    print_head("Config", "Step, ms", "Waiting for data", "Peak, MB")
+    rows = []
     for name in options.models:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             marks = process.submit(step_marks, name, options.data_root, options.seconds).result()
@@ -118,7 +118,12 @@ def main() -> None:
         later = marks[len(marks) // 3 :]
         waits = [fed - before for (_, before), (fed, _) in pairwise(later)]
         step = (later[-1][1] - later[0][1]) / len(waits)
-        print_row(f"`{name}`", f"{step * 1000:.0f}", f"{statistics.mean(waits) / step:.1%}", peak)
+        rows.append(
+            (f"`{name}`", f"{step * 1000:.0f}", f"{statistics.mean(waits) / step:.1%}", peak)
+        )
+    print_head("Config", "Step, ms", "Waiting for data", "Peak, MB")  # below what the runs log
+    for row in rows:
+        print_row(*row)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ class PackMultiLabelInputs(BaseTransform):
     """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        sample = SegDataSample(metainfo={key: results[key] for key in _META_KEYS if key in results})
+        sample = SegDataSample()
+        for key in filter(results.__contains__, _META_KEYS):
+            sample.set_field(results[key], key, field_type="metainfo")  # spares a deep copy
         if "gt_seg_map" in results:
             sample.gt_sem_seg = PixelData(data=_channels_first(results["gt_seg_map"]))
         if "gt_glare_map" in results:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 
 from ocularzoo.imaging.legends import IGNORE
@@ -15,6 +16,7 @@ def resample_labels(labels: np.ndarray, resample: Callable[[np.ndarray], np.ndar
     """
     channels = []
     for channel in np.moveaxis(np.atleast_3d(labels), 2, 0):
-        resampled = resample(np.where(channel == IGNORE, np.float32("nan"), channel))
-        channels.append(np.where(np.isnan(resampled), np.float32(IGNORE), resampled))
-    return np.stack(channels, axis=2)
+        values = channel.astype(np.float32)
+        values[values == IGNORE] = np.nan
+        channels.append(cv2.patchNaNs(resample(values), IGNORE))
+    return np.atleast_3d(cv2.merge(channels))
