@@ -79,6 +79,7 @@ def require_openmmlab() -> None:
     # Its advice, to install upstream mmcv, would cause the very clash that is checked here.
     warnings.filterwarnings("ignore", message="Fail to import ``MultiScaleDeformableAttention")
     warnings.filterwarnings("ignore", message="For binary segmentation")  # two classes may overlap
+    warnings.filterwarnings("ignore", r".*\\d. is an invalid escape", SyntaxWarning)  # mmpretrain
     _skip_broken_multimodal_models()
     clashing = " ".join(name for name in _UPSTREAM_DISTRIBUTIONS if installed_version(name))
     if clashing:

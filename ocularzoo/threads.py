@@ -2,15 +2,11 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
-from typing import TypeVar
 
 # Each holds whole photographs in memory. The networks spread over any further cores.
 _MOST_WORKERS = 16
-_Task = TypeVar("_Task")
-_Outcome = TypeVar("_Outcome")
 
 
 def default_workers() -> int:
@@ -18,15 +14,9 @@ def default_workers() -> int:
     return min(cores or 1, _MOST_WORKERS)
 
 
-def in_batches(tasks: Iterable[_Task], size: int) -> Iterator[list[_Task]]:
-    remaining = iter(tasks)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
-def in_threads(
-    work: Callable[[_Task], _Outcome], tasks: Iterable[_Task], workers: int
-) -> Generator[_Outcome, None, None]:
+def in_threads[Task, Outcome](
+    work: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int
+) -> Generator[Outcome]:
     """Outcomes in order. A worker reads, computes and writes, so one's disk time is another's
     computing time; the libraries that do the computing release the interpreter's lock.
     With no workers, the caller does the work.
@@ -35,7 +25,7 @@ def in_threads(
         yield from map(work, tasks)
         return
     pool = ThreadPoolExecutor(workers)
-    running: deque[Future[_Outcome]] = deque()
+    running: deque[Future[Outcome]] = deque()
     try:
         for task in tasks:
             running.append(pool.submit(work, task))

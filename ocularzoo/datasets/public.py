@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal, TypeVar, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 from ocularzoo.datasets.base import MultiLabelDataset
 from ocularzoo.errors import InputError, OcularZooError
 
 Split = Literal["train", "val", "trainval", "test"]
 _SPLITS = get_args(Split)
-_Name = TypeVar("_Name")
 
 
 class PublicDataset(MultiLabelDataset):
@@ -58,6 +57,6 @@ class PublicDataset(MultiLabelDataset):
         raise NotImplementedError
 
 
-def held_out(names: list[_Name], part: str, every: int) -> list[_Name]:
+def held_out[Name](names: list[Name], part: str, every: int) -> list[Name]:
     """Every `every`-th name for `val`, and the others for `train`."""
     return [name for i, name in enumerate(names) if (i % every == 0) == (part == "val")]

@@ -3,13 +3,11 @@
 import gc
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 
 from ocularzoo.allocator import release_freed_memory
-
-_Loaded = TypeVar("_Loaded")
 
 
 class Pool:
@@ -25,7 +23,7 @@ class Pool:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._loaded
 
-    def get(self, key: Hashable, load: Callable[[], _Loaded]) -> _Loaded:
+    def get[Loaded](self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         if (found := self._use(key)) is not None:
             return found
         with self.loading:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain
+from itertools import batched, chain
 from os import PathLike
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -19,7 +19,7 @@ from ocularzoo.imaging.plausibility import photo_doubts
 from ocularzoo.imaging.preprocess import Placement, Preprocessing
 from ocularzoo.imaging.windows import PROBABILITIES, Outputs, Windows
 from ocularzoo.predict.runtimes import Runtime
-from ocularzoo.threads import default_workers, in_batches, in_threads
+from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.zoo.entry import Entry
 
 PhotoLike = str | PathLike[str] | np.ndarray | Image.Image
@@ -88,10 +88,7 @@ class Reading(NamedTuple):
     gates: dict[str, dict[str, float]]
 
 
-ResultType = TypeVar("ResultType", bound=Result, covariant=True)
-
-
-class Predictor(Generic[ResultType]):
+class Predictor[ResultType: Result]:
     """A loaded model. Threads may share it."""
 
     def __init__(self, entry: Entry, runtime: Runtime) -> None:
@@ -133,7 +130,7 @@ class Predictor(Generic[ResultType]):
 
         # The iterable may close an image or refill an array as soon as the next one is taken.
         held = (p if isinstance(p, str | PathLike) else pixels_of(p).copy() for p in photos)
-        batches = in_batches(held, self.runtime.batch_size)
+        batches = batched(held, self.runtime.batch_size)
         return list(chain.from_iterable(in_threads(run, batches, default_workers())))
 
     def predict_scenes(self, scenes: Sequence[Scene], tta: bool = False) -> list[ResultType]:
@@ -177,7 +174,7 @@ class Predictor(Generic[ResultType]):
 
     def _averaged(self, views: Sequence[np.ndarray], tta: bool) -> Iterator[Outputs]:
         flips = FLIP_AXES if tta else FLIP_AXES[:1]
-        for batch in map(np.stack, in_batches(views, self.runtime.batch_size)):
+        for batch in map(np.stack, batched(views, self.runtime.batch_size)):
             totals = self.runtime(batch)
             for axes in flips[1:]:
                 flipped = np.flip(batch, tuple(axis - 1 for axis in axes))  # channels come last

@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
 
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_pairs import PatientPhotos, group_by_patient
@@ -28,8 +27,6 @@ from ocularzoo.workflows.names import output_stem, spelling
 from ocularzoo.workflows.results import OVERLAYS, ResultsFolder, open_results
 from ocularzoo.workflows.tally import Tally
 from ocularzoo.zoo.entry import Entry, probability_column
-
-_Read = TypeVar("_Read")
 
 
 def diagnose_files(
@@ -149,7 +146,7 @@ class _Job:
                 yield f"{side}_gradcam_{name}", encode_jpeg(picture)
 
 
-def _naming(path: Path, read: Callable[[Path], _Read]) -> _Read:
+def _naming[Read](path: Path, read: Callable[[Path], Read]) -> Read:
     with naming(path):
         return read(path)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from ocularzoo.predict.graph_cache import fingerprint
 from ocularzoo.predict.loading import load_predictor
 from ocularzoo.predict.runtimes import Device
 from ocularzoo.predict.segmentation import Segmentation, Segmenter
-from ocularzoo.threads import default_workers, in_batches, in_threads
+from ocularzoo.threads import default_workers, in_threads
 from ocularzoo.workflows.answering import answer_files
 from ocularzoo.workflows.cells import Row, as_cells
 from ocularzoo.workflows.inputs import collect_inputs
@@ -71,7 +71,7 @@ def predict_files(
     model = load_predictor(entry, device=device, callers=workers)
     if gates and not (model.gate_names and isinstance(model, Segmenter)):
         raise no_gates
-    batches = in_batches(paths, model.runtime.batch_size)
+    batches = batched(paths, model.runtime.batch_size)
     with open_results(out, paths) as results:
         results.require_command("predict", paths)
         job = _Job(model, results, tta, gates, (name, tta, *map(fingerprint, with_base(entry))))
@@ -88,7 +88,7 @@ class _Job:
     gates: bool
     settings: tuple[object, ...]
 
-    def run(self, paths: list[Path]) -> list[Row]:
+    def run(self, paths: Sequence[Path]) -> list[Row]:
         rows: dict[Path, Row] = {}
         lookups: dict[Path, Lookup] = {}
         photos: dict[Path, Photo] = {}

@@ -178,7 +178,7 @@ def test_gradient_checkpointing_changes_no_gradient(host, injection):
     for _ in range(2):
         (model([sample_of(model)]) + model([sample_of(model, SHAPES[1], TURNS[:2])])).backward()
         found.append(gradients(model))
-        model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
+        model.host.language.activation_checkpointing_enable({"use_reentrant": False})
     assert len(calls) == 2 + 4
     assert all(gradient.any() for name, gradient in found[1].items() if "qkv.bias" not in name)
     close(*found)

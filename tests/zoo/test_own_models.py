@@ -5,7 +5,6 @@ import shutil
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from helpers import dice
 
@@ -92,5 +91,6 @@ def test_an_export_runs_elsewhere_at_any_batch_size(cli, tmp_path, retina):
     assert b"site-packages" not in path.read_bytes()
 
     canvases = np.stack([model.preprocessing(retina)[0]] * 3)
+    onnxruntime = pytest.importorskip("onnxruntime")
     (probabilities,) = onnxruntime.InferenceSession(path).run(None, {"canvas": canvases})
     np.testing.assert_allclose(probabilities, model.runtime(canvases)["probabilities"], atol=1e-3)

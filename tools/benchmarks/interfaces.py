@@ -2,11 +2,11 @@
 
 import tempfile
 from collections.abc import Callable
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
 import ocularzoo
-from ocularzoo.threads import in_batches
 from ocularzoo.zoo.index import find_entry, list_entries
 from ocularzoo.zoo.options import DEFAULT_QUESTION
 
@@ -98,7 +98,7 @@ def _options(name: str) -> list[str]:
 
 def _in_lots(size: int, work: Work) -> Work:
     def run(photos: list[Path]) -> None:
-        for lot in in_batches(photos, size):
-            work(lot)
+        for lot in batched(photos, size):
+            work(list(lot))
 
     return run

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import gradio as gr
 import numpy as np
@@ -26,7 +26,6 @@ from ocularzoo.zoo.entry import Entry
 Changes = dict[Any, Any]
 Steps = Iterator[Changes]
 _UNSEEN = {"show_progress": "hidden", "api_visibility": "private"}
-_Loaded = TypeVar("_Loaded")
 
 
 @dataclass(frozen=True)
@@ -85,9 +84,9 @@ class View:
             raise OcularZooError(f"{entry.name} does not belong in this view")
         return entry
 
-    def loaded(
-        self, label: str, key: Hashable, load: Callable[[], _Loaded]
-    ) -> Generator[Changes, None, _Loaded]:
+    def loaded[Loaded](
+        self, label: str, key: Hashable, load: Callable[[], Loaded]
+    ) -> Generator[Changes, None, Loaded]:
         """Use it with `yield from`."""
         if key not in self.desk.pool:
             doing = f"Loading {label}. The very first time, that can take a few minutes."

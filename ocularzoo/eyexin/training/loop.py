@@ -73,7 +73,7 @@ class Trainer(Run):
         self.has_seen_held_out = bool(learnt and learnt.has_seen(self.held_out))
         self.model, self.encoder = self.examiner.model, self.examiner.encoder
         if schedule.gradient_checkpointing:
-            self.model.host.language.gradient_checkpointing_enable({"use_reentrant": False})
+            self.model.host.language.activation_checkpointing_enable({"use_reentrant": False})
         self.stepper = Stepper(self.accelerator, self.model, self.optimiser, self.batches)
         self.step, self.validation = 0, dict[str, dict[str, float]]()
         if saved:
