@@ -123,6 +123,8 @@ class ZooRunner(Runner):
         )
         if wants_amp and not torch.cuda.is_available():
             optim_wrapper = {**optim_wrapper, "type": "CpuAmpOptimWrapper"}
+        elif wants_amp and torch.cuda.is_bf16_supported(including_emulation=False):
+            optim_wrapper = {"dtype": "bfloat16", **optim_wrapper}  # DINOv3 can overflow float16
         with config_faults("optim_wrapper"):
             return super().build_optim_wrapper(optim_wrapper)
 

@@ -27,7 +27,11 @@ class TorchRuntime:
         self.output_names = self._network.output_names
 
     def __call__(self, *inputs: np.ndarray) -> Outputs:
-        half_precision = torch.autocast(self._device, torch.float16, enabled=self._on_gpu)
-        with self._turn, torch.inference_mode(), half_precision:
-            outputs = self._network(*(torch.from_numpy(array).to(self._device) for array in inputs))
-            return {name: values.cpu().numpy() for name, values in outputs.items()}
+        with self._turn, torch.inference_mode():
+            tensors = [torch.from_numpy(array).to(self._device) for array in inputs]
+            with torch.autocast(self._device, torch.float16, enabled=self._on_gpu):
+                outputs = self._network(*tensors)
+            # An overflow of float16 would pass for an empty mask.
+            if self._on_gpu and not all(values.isfinite().all() for values in outputs.values()):
+                outputs = self._network(*tensors)
+            return {name: values.float().cpu().numpy() for name, values in outputs.items()}

@@ -42,6 +42,16 @@ def test_batches_in_half_precision(name, retina):
 
 
 @pytest.mark.cuda
+def test_a_network_that_overflows_half_precision_runs_in_full(retina):
+    model = ocularzoo.load("wnet-drive")
+    expected = model(retina).masks["vessel"]
+    # The same function, by way of values that float16 cannot hold.
+    first = next(m for m in model.runtime._network.modules() if isinstance(m, torch.nn.Conv2d))
+    first.register_forward_hook(lambda _layer, _inputs, output: output * 2.0**20 / 2.0**20)
+    assert dice(model(retina).masks["vessel"], expected) > 0.99
+
+
+@pytest.mark.cuda
 def test_diagnoses(retina):
     gpu, cpu = on_both("binext")
     assert "GPU" in gpu.runtime.name

@@ -274,6 +274,15 @@ def test_one_gpu_trains_and_resumes_in_mixed_precision(cli, tmp_path):
 
 
 @pytest.mark.cuda
+def test_one_gpu_rank_trains_and_tests_over_nccl(tmp_path):
+    shared = ["--work-dir", tmp_path, *SHORT, "train_cfg.max_iters=4"]
+    run(ROOT / "tools/dist_train.sh", QUICKSTART, 1, "--amp", *shared)
+    assert (record(tmp_path)["device"], record(tmp_path)["finished"]) == ("cuda", True)
+    run(ROOT / "tools/dist_test.sh", QUICKSTART, tmp_path / "iter_4.pth", 1, *shared)
+    assert (tmp_path / "metrics.json").is_file()
+
+
+@pytest.mark.cuda
 @pytest.mark.skipif(torch.cuda.device_count() < 2, reason="needs two GPUs")
 def test_two_gpu_ranks(ranks, tmp_path):
     config, env = ranks

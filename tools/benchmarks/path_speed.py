@@ -7,11 +7,9 @@ is per photograph, also for a model that takes two.
 """
 
 import argparse
-import multiprocessing
 import statistics
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 
@@ -24,7 +22,16 @@ from interfaces import (
     in_the_demo,
     kind_of,
 )
-from timing import DEMO, peak_mb, print_head, print_row, run_command, seconds_of, served
+from timing import (
+    DEMO,
+    in_a_new_process,
+    peak_mb,
+    print_head,
+    print_row,
+    run_command,
+    seconds_of,
+    served,
+)
 
 from ocularzoo.storage import home
 
@@ -45,7 +52,6 @@ def time_command(job: str, cases: Path, rounds: int) -> list[object]:
                 call = (*command_line(job, cases / case), "--out", out)
                 return seconds_of(lambda: peaks.update({case: run_command(*call, home=home)}))
 
-        run("small")  # fetches any backbone
         cold = run("small", Path(scratch))
     small, large = (
         statistics.median(run(case) for _ in range(rounds)) for case in ("small", "large")
@@ -69,10 +75,12 @@ def time_calls(start: Callable[[], Work], cases: Path, rounds: int) -> list[obje
     return _cells(cold, statistics.median(small), statistics.median(large), each)
 
 
+def _from_python(job: str, cases: Path, rounds: int) -> list[object]:
+    return [*time_calls(partial(from_python, job), cases, rounds), peak_mb()]
+
+
 def time_python(job: str, cases: Path, rounds: int) -> list[object]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        cells = process.submit(time_calls, partial(from_python, job), cases, rounds).result()
-        return [*cells, process.submit(peak_mb).result()]
+    return in_a_new_process(_from_python, job, cases, rounds)
 
 
 def time_demo(job: str, cases: Path, rounds: int) -> list[object]:
@@ -105,12 +113,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         looped = {"looped": options.looped or options.batch}
         write_workloads(options.data_root, Path(scratch), counts | looped)
+        jobs = options.job or all_jobs()
+        for job in jobs:  # fetches any backbone, and exports the graphs
+            small = Path(scratch, kind_of(job), "small")
+            run_command(*command_line(job, small), "--out", Path(scratch, "first", job))
         for interface in options.interface or interfaces:
             is_command = interface == "command"
             print()
             memory = _COMMAND_ONLY if is_command else ["Peak, MB"]
             print_head(interface.capitalize(), *_MEASURES, *memory)
-            for job in options.job or all_jobs():
+            for job in jobs:
                 if is_command or job not in ONLY_COMMANDS:
                     cases = Path(scratch, kind_of(job))
                     print_row(f"`{job}`", *interfaces[interface](job, cases, options.rounds))

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import ocularzoo
+from ocularzoo.predict.runtimes import uses_gpu
 
 _DATA = ("--data-root", "{data_root}")
 _PARTS = {
@@ -29,6 +30,7 @@ _PARTS = {
     "tao": (),
     "demo": (),
     "runtime": (),
+    "gpu": (),
 }
 
 
@@ -40,7 +42,8 @@ def main() -> int:
     parser.add_argument("--looped", help="see path_speed.py")
     parser.add_argument("--out", type=Path, default=Path("work_dirs/speed.md"))
     options = parser.parse_args()
-    parts = options.part or [part for part in _PARTS if part != "measure" or options.peers]
+    possible = {"measure": options.peers, "gpu": uses_gpu("auto")}
+    parts = options.part or [part for part in _PARTS if possible.get(part, True)]
     options.out.parent.mkdir(parents=True, exist_ok=True)
     failed = []
     with options.out.open("w", encoding="utf-8", buffering=1) as report:

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import multiprocessing
 import os
 import socket
 import statistics
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import urlopen
@@ -32,6 +34,11 @@ def side_by_side(contenders: Mapping[str, Callable[[], object]], rounds: int) ->
         for name, run in contenders.items():
             seconds[name].append(seconds_of(run))
     return {name: statistics.median(times[1:]) for name, times in seconds.items()}
+
+
+def in_a_new_process[Outcome](work: Callable[..., Outcome], *arguments: object) -> Outcome:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(work, *arguments).result()
 
 
 def run_command(*arguments: object, home: Path | None = None) -> int:

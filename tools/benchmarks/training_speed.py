@@ -2,7 +2,7 @@
 """Time a training step of each method with --amp, and the share that waits for data.
 
 Caches in memory are filled beforehand, as they are for most of a run, and the first third of the
-steps is left out.
+steps is left out. With a GPU, the peak is that of its memory.
 """
 
 import argparse
@@ -10,18 +10,21 @@ import multiprocessing
 import statistics
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
-from timing import peak_mb, print_head, print_row
+from timing import in_a_new_process, peak_mb, print_head, print_row
 
 from ocularzoo.workflows.config_parts import asks_questions
 from ocularzoo.workflows.training import load_config, train
 
+COLUMNS = ("Step, ms", "Waiting for data", "Peak, MB")
 _DRAWN = "sclera-synthetic"
 _MODELS = (
     "wnet-drive",
@@ -62,32 +65,27 @@ class StepClock(Hook):
             raise _TimeIsUpError(self.marks)
 
 
-def step_marks(name: str, data_root: Path, seconds: float) -> list[tuple[float, float]]:
-    multiprocessing.set_start_method(None, force=True)  # leave the choice to the config
-    with tempfile.TemporaryDirectory() as folder:
-        root = None if name == _DRAWN else data_root
-        config = load_config(name, work_dir=Path(folder), data_root=root)
-        config.log_level = "ERROR"
-        try:
-            if asks_questions(config):
-                _ask_in_steps(config, StepClock(seconds))
-            unused = ("val_dataloader", "val_cfg", "val_evaluator", "stream_stages", "load_from")
-            config.merge_from_dict(dict.fromkeys(unused))
-            config.custom_hooks = [{"type": "StepClock", "seconds": seconds}]
-            if "patients" in config:
-                config.train_dataloader.dataset.indices = _PATIENTS
-                config.train_cfg.max_epochs = 1000
-                config.default_hooks.checkpoint.interval = 1000
-            train(config, amp=True)
-        except _TimeIsUpError as stopped:
-            return stopped.args[0]
-    raise SystemExit(f"{name} ended within {seconds} seconds")
+def step_marks(config: Any, seconds: float) -> list[tuple[float, float]]:
+    config.log_level = "ERROR"
+    try:
+        if asks_questions(config):
+            _ask_in_steps(config, StepClock(seconds))
+        unused = ("val_dataloader", "val_cfg", "val_evaluator", "stream_stages", "load_from")
+        config.merge_from_dict(dict.fromkeys(unused))
+        config.custom_hooks = [{"type": "StepClock", "seconds": seconds}]
+        if "patients" in config:
+            config.train_dataloader.dataset.indices = _PATIENTS
+        if "max_epochs" in config.train_cfg:
+            config.train_cfg.max_epochs = config.default_hooks.checkpoint.interval = 1000
+        train(config, amp=True)
+    except _TimeIsUpError as stopped:
+        return stopped.args[0]
+    raise SystemExit(f"{config.filename} ended within {seconds} seconds")
 
 
 def _ask_in_steps(config: Any, clock: StepClock) -> None:
     from ocularzoo.eyexin.training.loop import Trainer
 
-    config.data.per_class = _PATIENTS
     trainer = Trainer(config.to_dict())
     step = trainer.stepper
 
@@ -104,26 +102,40 @@ def _ask_in_steps(config: Any, clock: StepClock) -> None:
     trainer.train()
 
 
+def time_steps(configure: Callable[[Path], Any], seconds: float) -> list[object]:
+    """The cells under COLUMNS, for the config that is made for a work folder."""
+    multiprocessing.set_start_method(None, force=True)  # leave the choice to the config
+    with tempfile.TemporaryDirectory() as folder:
+        marks = step_marks(configure(Path(folder)), seconds)
+    later = marks[len(marks) // 3 :]
+    waits = [fed - before for (_, before), (fed, _) in pairwise(later)]
+    step = (later[-1][1] - later[0][1]) / len(waits)
+    peak = torch.cuda.max_memory_reserved() >> 20 if torch.cuda.is_available() else peak_mb()
+    return [f"{step * 1000:.0f}", f"{statistics.mean(waits) / step:.1%}", peak]
+
+
+def _shipped(name: str, data_root: Path, work_dir: Path) -> Any:
+    config = load_config(name, work_dir=work_dir, data_root=None if name == _DRAWN else data_root)
+    if asks_questions(config):
+        config.data.per_class = _PATIENTS
+    return config
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=_MODELS, help="zoo names or configs")
     parser.add_argument("--data-root", type=Path, default=Path("data"))
     parser.add_argument("--seconds", type=float, default=20, help="of training, per model")
     options = parser.parse_args()
-    rows = []
-    for name in options.models:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            marks = process.submit(step_marks, name, options.data_root, options.seconds).result()
-            peak = process.submit(peak_mb).result()
-        later = marks[len(marks) // 3 :]
-        waits = [fed - before for (_, before), (fed, _) in pairwise(later)]
-        step = (later[-1][1] - later[0][1]) / len(waits)
-        rows.append(
-            (f"`{name}`", f"{step * 1000:.0f}", f"{statistics.mean(waits) / step:.1%}", peak)
+    rows = {
+        name: in_a_new_process(
+            time_steps, partial(_shipped, name, options.data_root), options.seconds
         )
-    print_head("Config", "Step, ms", "Waiting for data", "Peak, MB")  # below what the runs log
-    for row in rows:
-        print_row(*row)
+        for name in options.models
+    }
+    print_head("Config", *COLUMNS)  # below what the runs log
+    for name, cells in rows.items():
+        print_row(f"`{name}`", *cells)
 
 
 if __name__ == "__main__":
