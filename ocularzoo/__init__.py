@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ocularzoo.workflows.analysis.api import analyze
     from ocularzoo.workflows.tao.api import tao
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "OcularZooError",

@@ -115,7 +115,7 @@ def test_what_is_imported_is_declared_and_the_reverse(plain):
     assert imported | through_torch == names(requirements(plain.metadata, EXTRAS))
 
 
-def test_the_wheel_lists_its_models_with_their_cards(plain):
+def test_the_wheel_lists_its_models_with_their_cards(plain, empty_zoo):
     assert plain("--version").split() == ["ocularzoo", plain.metadata.version]
     for model in json.loads(plain("list", "--json")):
         assert Path(model["config"]).is_relative_to(plain.site)

@@ -43,10 +43,17 @@ def _flatten_layer_norms(graph: Any) -> None:
             node.output(0).replace(ops.reshape(normed, sides, False).output(0))
 
 
+def _may_generate_code(graph: Any) -> bool:
+    """OpenVINO's snippets speed up only attention, and with AVX2 they take every value for NaN."""
+    kinds = {node.get_type_name() for node in graph.get_ops()}
+    return "Softmax" in kinds and kinds.isdisjoint(("IsNaN", "IsInf", "IsFinite"))
+
+
 def _infer_requests(graph: Any, callers: int) -> queue.SimpleQueue[Any]:
     _flatten_layer_norms(graph)
     # Left alone, OpenVINO drops to 16 bits on some processors and the masks differ by machine.
     options = {"INFERENCE_PRECISION_HINT": "f32", "NUM_STREAMS": callers}
+    options["SNIPPETS_MODE"] = "ENABLE" if _may_generate_code(graph) else "DISABLE"
     # Pinned threads would crowd onto the same cores when two commands run.
     compiled = _core().compile_model(graph, "CPU", options | {"ENABLE_CPU_PINNING": False})
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -188,8 +188,9 @@ def test_other_segmenter_weights_are_refused():
 def test_the_compiled_path_agrees_with_pytorch(left, right, device):
     eager = Diagnoser(find_entry("drawn"), partial(TorchRuntime, device=device))
     compiled = ocularzoo.load("drawn", device="cpu")
+    tolerance = 1e-3 if device == "cpu" else 0.02
     for eyes in ((left, right), (None, right)):
-        assert compiled(*eyes).values == pytest.approx(eager(*eyes).values, abs=0.02)
+        assert compiled(*eyes).values == pytest.approx(eager(*eyes).values, abs=tolerance)
 
 
 def short(work_dir, **overrides):
