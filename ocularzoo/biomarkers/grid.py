@@ -22,7 +22,7 @@ class Grid:
     height: int
 
     @classmethod
-    def over(cls, box: Box) -> "Grid":
+    def over(cls, box: Box) -> Grid:
         side = max(box.width, box.height)
         scale = REFERENCE_FIELD_PX / side if side > _LARGEST_UNSHRUNK_PX else 1
         return cls(box, max(round(box.width * scale), 1), max(round(box.height * scale), 1))

@@ -27,7 +27,7 @@ class Field:
     regions: dict[str, np.ndarray]
 
     @classmethod
-    def lay_out(cls, grid: Grid, fov: np.ndarray, disc: Circle | None) -> "Field":
+    def lay_out(cls, grid: Grid, fov: np.ndarray, disc: Circle | None) -> Field:
         """`fov` is HxW uint8 of 0 and 255. Regions are named by their columns' prefix."""
         regions = {"": grid.shrink(fov)}
         if disc:

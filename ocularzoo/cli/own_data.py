@@ -67,7 +67,7 @@ def _add_data_arguments(parser: argparse.ArgumentParser, required: bool) -> None
     )
 
 
-def _samples(options: argparse.Namespace) -> tuple[list["Sample"], list[str]]:
+def _samples(options: argparse.Namespace) -> tuple[list[Sample], list[str]]:
     from ocularzoo.imaging.tables import TABLE_SUFFIXES
     from ocularzoo.workflows.own_data.classes import choose_classes
     from ocularzoo.workflows.own_data.labelled import read_folders, read_table, require_outside

@@ -27,7 +27,7 @@ def add_device_argument(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def print_tally(tally: "Tally", out: Path) -> int:
+def print_tally(tally: Tally, out: Path) -> int:
     """Returns the exit status."""
     # A doubt that many share, such as one about the model, is shown once.
     flagged = {row["reason"]: row for row in reversed(tally.examples.get("flagged", ()))}
@@ -53,7 +53,7 @@ def print_tally(tally: "Tally", out: Path) -> int:
 def print_columns(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def positive_number(text: str) -> float:

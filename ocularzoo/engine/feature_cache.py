@@ -59,7 +59,7 @@ def _read(path: Path) -> list[Tensor]:
     """The HxWxC maps, or none if the file is absent or damaged."""
     try:
         stored = safetensors.torch.load_file(path)
-    except (OSError, safetensors.SafetensorError):
+    except OSError, safetensors.SafetensorError:
         return []
     return [stored[str(index)] for index in range(len(stored))]
 

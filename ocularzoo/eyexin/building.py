@@ -25,7 +25,7 @@ class Learnt(NamedTuple):
     content: dict[str, Any]
 
     @classmethod
-    def read(cls, path: Path) -> "Learnt":
+    def read(cls, path: Path) -> Learnt:
         return cls(path, read_checkpoint(path))
 
     @property

@@ -66,7 +66,7 @@ class Expert(nn.Module):
     def forward(self, canvases: Tensor) -> Tensor:
         return self.tokens(((canvases / 255 - self.mean) / self.std).permute(0, 3, 1, 2))
 
-    def train(self, mode: bool = True) -> "Expert":
+    def train(self, mode: bool = True) -> Expert:
         # Batch statistics would tie the result to how a batch is split over ranks.
         return super().train(False)
 

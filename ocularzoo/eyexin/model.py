@@ -122,7 +122,7 @@ class EyExIn(nn.Module):
             )
         self.load_state_dict(weights, strict=False)
 
-    def for_inference(self) -> "EyExIn":
+    def for_inference(self) -> EyExIn:
         """It can no longer be trained or saved."""
         if self.dtype == torch.float32:  # bfloat16 would round small adapters away
             self._merge()

@@ -16,7 +16,7 @@ class Circle:
     radius: float
 
     @classmethod
-    def of(cls, mask: np.ndarray) -> "Circle | None":
+    def of(cls, mask: np.ndarray) -> Circle | None:
         """The centroid and the area of an HxW boolean mask; None if it is empty."""
         pixels = np.ascontiguousarray(mask).view(np.uint8)
         left, top, width, height = cv2.boundingRect(pixels)
@@ -27,5 +27,5 @@ class Circle:
         x, y = left + moments["m10"] / area, top + moments["m01"] / area
         return cls(x, y, math.sqrt(area / math.pi))
 
-    def distance_to(self, other: "Circle") -> float:
+    def distance_to(self, other: Circle) -> float:
         return math.hypot(other.x - self.x, other.y - self.y)

@@ -125,6 +125,6 @@ def _decode_jpeg(encapsulated: bytes, is_ybr: bool) -> np.ndarray:
 def _spacing_mm(dataset: pydicom.Dataset) -> tuple[float, float] | None:
     try:
         row, column = map(float, dataset.PixelSpacing)
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         return None
     return (row, column) if 0 < row < math.inf and 0 < column < math.inf else None

@@ -41,7 +41,7 @@ class EyeForm:
             raise OcularZooError(f"jpeg_quality is {self.jpeg_quality!r}; give 1 to 100, or None")
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "EyeForm":
+    def of(cls, settings: Mapping[str, Any]) -> EyeForm:
         if unknown := set(settings) - {field.name for field in fields(cls)}:
             raise OcularZooError(
                 f"preprocessing takes size, jpeg_quality and clahe, not {min(unknown)!r}"

@@ -33,7 +33,7 @@ class EyeRecord:
         write_atomically(path, safetensors.numpy.save(arrays))
 
     @classmethod
-    def read(cls, path: Path) -> "EyeRecord":
+    def read(cls, path: Path) -> EyeRecord:
         arrays = safetensors.numpy.load(path.read_bytes())
         mask_bits = cv2.imdecode(arrays["mask_bits"], cv2.IMREAD_GRAYSCALE)
         assert mask_bits is not None

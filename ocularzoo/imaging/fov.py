@@ -35,12 +35,12 @@ class FieldOfView:
     frame: Box
 
     @classmethod
-    def whole(cls, image: np.ndarray) -> "FieldOfView":
+    def whole(cls, image: np.ndarray) -> FieldOfView:
         height, width = image.shape[:2]
         return cls.between((0, 0), (width, height), Box(0, 0, width, height))
 
     @classmethod
-    def between(cls, low: Sequence[int], high: Sequence[int], frame: Box) -> "FieldOfView":
+    def between(cls, low: Sequence[int], high: Sequence[int], frame: Box) -> FieldOfView:
         """The rectangle with these opposite corners."""
         corners = [low, (high[0], low[1]), high, (low[0], high[1])]
         return cls(np.array(corners, np.float64), frame)

@@ -33,7 +33,7 @@ class Windows:
             )
 
     @classmethod
-    def of(cls, test_cfg: Mapping[str, Any]) -> "Windows | None":
+    def of(cls, test_cfg: Mapping[str, Any]) -> Windows | None:
         sliding = test_cfg.get("mode") == "slide"
         pairs = (np.ravel(test_cfg.get(key, ())).tolist() for key in ("crop_size", "stride"))
         return cls(*pairs) if sliding else None

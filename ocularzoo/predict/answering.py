@@ -101,7 +101,7 @@ class Answerer:
         """The answer in pieces, as it is written."""
         return self.chat(photo).stream(question, max_new_tokens=max_new_tokens)
 
-    def chat(self, photo: PhotoLike | None = None) -> "Chat":
+    def chat(self, photo: PhotoLike | None = None) -> Chat:
         """A conversation about one photograph, which is encoded once."""
         return Chat(self, None if photo is None else Scene(pixels_of(photo)))
 

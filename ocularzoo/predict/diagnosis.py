@@ -98,7 +98,7 @@ class Diagnoser:
         }
 
     @cached_property
-    def _gradcam(self) -> "GradCam":
+    def _gradcam(self) -> GradCam:
         from ocularzoo.predict.gradcam import GradCam  # which alone needs PyTorch
 
         return GradCam(self.entry)

@@ -27,7 +27,7 @@ class OuterEye:
     has_rival: bool = False
 
     @classmethod
-    def of_masks(cls, sclera: np.ndarray, iris: np.ndarray) -> "OuterEye | None":
+    def of_masks(cls, sclera: np.ndarray, iris: np.ndarray) -> OuterEye | None:
         """From masks of the whole photograph. Where they overlap, it is iris."""
         if (box := _around(sclera | iris, _MARGIN)) is None:
             return None

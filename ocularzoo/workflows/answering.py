@@ -51,7 +51,7 @@ def answer_files(
         return Tally.of(results.watch(map(job.run, paths), entry.name, progress))
 
 
-def _load(entry: Entry, device: Device, question: str, options: Sequence[str]) -> "Answerer":
+def _load(entry: Entry, device: Device, question: str, options: Sequence[str]) -> Answerer:
     from ocularzoo.predict.answering import load_answerer
 
     model = load_answerer(entry, device=device)
@@ -65,7 +65,7 @@ def _load(entry: Entry, device: Device, question: str, options: Sequence[str]) -
 @dataclass(frozen=True)
 class _Job:
     entry: Entry
-    load: Callable[[], "Answerer"]
+    load: Callable[[], Answerer]
     results: ResultsFolder
     question: str
     options: Sequence[str]

@@ -61,7 +61,7 @@ def diagnose_patients(
     tta: bool,
     progress: bool,
     gradcam: Sequence[str] = (),
-) -> Generator[Row, None, None]:
+) -> Generator[Row]:
     """Each patient's row, in order, once it is saved."""
     entry = model.entry
     models = (entry, *segmenter_entries(entry.segmenters).values())

@@ -17,7 +17,7 @@ class Tally:
     examples: dict[str, list[Row]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "Tally":
+    def of(cls, rows: Iterable[Row]) -> Tally:
         tally = cls()
         for row in rows:
             tally.add(row)

@@ -26,7 +26,7 @@ class HubSource:
     file: str | None
 
     @classmethod
-    def parse(cls, text: str) -> "HubSource":
+    def parse(cls, text: str) -> HubSource:
         if not (parts := _SOURCE.fullmatch(text)):
             raise WeightsError(f"{text} does not have the form hf://OWNER/REPO[@REVISION][/FILE]")
         return cls(text, **parts.groupdict())

@@ -36,7 +36,7 @@ _SIDES = tuple(EYES.values())
 
 class _Case(NamedTuple):
     model: str
-    diagnosis: "Diagnosis"
+    diagnosis: Diagnosis
     scenes: dict[str, Scene]
 
 
@@ -94,7 +94,7 @@ class DiagnosisView(View):
         files = self.desk.files
         return example_file(files, "sample"), example_file(files, "sample_mirrored")
 
-    def _diagnoser(self, model: str) -> "Generator[Changes, None, Diagnoser]":
+    def _diagnoser(self, model: str) -> Generator[Changes, None, Diagnoser]:
         from ocularzoo.predict.diagnosis import load_diagnoser
 
         entry = self.entry(model)

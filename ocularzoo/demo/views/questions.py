@@ -52,8 +52,8 @@ class _Conversation:
 class _Loaded(NamedTuple):
     """A chat holds its model, so it is kept here and not by the visitor, and is evicted with it."""
 
-    answerer: "Answerer"
-    chats: "WeakKeyDictionary[_Conversation, Chat]"
+    answerer: Answerer
+    chats: WeakKeyDictionary[_Conversation, Chat]
 
 
 class QuestionView(View):

@@ -210,7 +210,7 @@ class TaoView(View):
         for changes in self._fill(files, _EXAMPLE, taken):
             yield changes | stated | {self.model: EXAMPLE_MODEL}
 
-    def _load(self, entry: Entry, chart: str) -> "Pipeline":
+    def _load(self, entry: Entry, chart: str) -> Pipeline:
         from ocularzoo.workflows.tao.pipeline import Pipeline, Settings
 
         settings = Settings(entry.name, _PARTS_MODEL, chart=chart, device=self.desk.device)

@@ -80,7 +80,7 @@ class TimmConvNeXt(TimmBackbone):
             if index:
                 self.net.stages[index].downsample[1] = stage[0]
 
-    def train(self, mode: bool = True) -> "TimmConvNeXt":
+    def train(self, mode: bool = True) -> TimmConvNeXt:
         super().train(mode)
         for index in range(self.frozen_stages):
             self._stage(index).eval()

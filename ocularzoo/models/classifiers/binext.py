@@ -64,7 +64,7 @@ class BiNeXt(TwoEyeClassifier):
             {"type": "TimmConvNeXt", "_scope_": "mmpretrain", **(backbone or {})}
         )
         levels = (in_channels or self.backbone.out_channels)[-len(adapter_channels) :]
-        self.adapters = nn.ModuleList(map(nn.Linear, levels, adapter_channels))
+        self.adapters = nn.ModuleList(map(nn.Linear, levels, adapter_channels, strict=True))
         # A convolution whose stride is its size.
         self.structure = nn.Linear(len(MASK_CLASSES) * _STRIDE**2, width) if masks else None
         sides = range(1 if symmetric else 2)
