@@ -16,12 +16,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import ocularzoo.engine  # noqa: F401  (first, so that mmengine loads as in a real run)
+
+# isort: split
 import torch
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
 from timing import in_a_new_process, peak_mb, print_head, print_row
 
 from ocularzoo.workflows.config_parts import asks_questions
+from ocularzoo.workflows.eye_configs import reads_two_eyes
 from ocularzoo.workflows.training import load_config, train
 
 COLUMNS = ("Step, ms", "Waiting for data", "Peak, MB")
@@ -73,7 +77,7 @@ def step_marks(config: Any, seconds: float) -> list[tuple[float, float]]:
         unused = ("val_dataloader", "val_cfg", "val_evaluator", "stream_stages", "load_from")
         config.merge_from_dict(dict.fromkeys(unused))
         config.custom_hooks = [{"type": "StepClock", "seconds": seconds}]
-        if "patients" in config:
+        if reads_two_eyes(config):
             config.train_dataloader.dataset.indices = _PATIENTS
         if "max_epochs" in config.train_cfg:
             config.train_cfg.max_epochs = config.default_hooks.checkpoint.interval = 1000
