@@ -3,8 +3,9 @@ PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
 PIP := $(BIN)/python -m pip --disable-pip-version-check
+PYTEST := $(BIN)/python -m pytest -n 2 --dist loadfile
 
-.PHONY: run demo test lint cards setup
+.PHONY: run demo test test-all lint cards setup
 
 run: $(READY)  ## Analyse the sample photograph, and write its report
 	@mkdir -p results
@@ -15,7 +16,10 @@ demo: $(READY)  ## Try the models in a browser
 	$(BIN)/ocularzoo demo
 
 test: $(READY)
-	$(BIN)/python -m pytest -n 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: $(READY)
+	$(PYTEST)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -191,6 +191,7 @@ def test_opencv_without_libgl_gets_the_cure(tmp_path):
         assert "pip install opencv-python-headless" in output
 
 
+@pytest.mark.slow
 def test_pycocotools_beside_transformers_5_breaks_no_import(tmp_path):
     pretend_installed(tmp_path, "pycocotools", "2.0")
     (tmp_path / "pycocotools").mkdir()

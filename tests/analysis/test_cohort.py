@@ -118,6 +118,7 @@ def test_a_corrected_mask_is_measured_and_kept(cli, retina, tmp_path, examined):
     assert read_results(out) == [before]
 
 
+@pytest.mark.slow
 def test_a_moved_study_keeps_its_rows_and_corrections(cli, retina, tmp_path, examined):
     old, new = tmp_path / "old", tmp_path / "new"
     photo = save(old / "photos/12_left.png", retina)
@@ -231,6 +232,7 @@ def test_a_killed_run_resumes_and_a_warm_one_needs_no_torch(cli, retina, tmp_pat
     assert " torch\n" not in imports
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_gives_the_local_results(cli, retina, tmp_path, examined):
     from distributed import LocalCluster
 

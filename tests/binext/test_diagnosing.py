@@ -206,6 +206,7 @@ def weights(path):
     return read_checkpoint(path)["state_dict"]
 
 
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one_and_stops_as_early(tmp_path):
     # With these weights fixed, no validation beats the first.
     stopping = {"custom_hooks": [{"type": "PatienceHook", "patience": 2}]}
@@ -264,6 +265,7 @@ def test_cached_features_train_the_same_weights(tmp_path):
     torch.testing.assert_close(cached, plain, atol=2e-3, rtol=0)
 
 
+@pytest.mark.slow
 def test_two_ranks_train_and_calibrate(tmp_path):
     options = ["--cfg-options", "train_cfg.max_epochs=1", "patients.count=30"]
     command = [ROOT / "tools/dist_train.sh", QUICKSTART, 2, "--work-dir", tmp_path, *options]
@@ -273,6 +275,7 @@ def test_two_ranks_train_and_calibrate(tmp_path):
     assert weights(best)["calibration.offset"].any()
 
 
+@pytest.mark.slow
 def test_the_shipped_model_sees_a_large_photograph_as_its_small_copy(tmp_path):
     skip_without_downloads("binext")
     large = skimage.data.retina()
@@ -294,6 +297,7 @@ def test_the_shipped_model_sees_a_large_photograph_as_its_small_copy(tmp_path):
     assert large[2:7].max() < 0.1  # the sample shows none of these five
 
 
+@pytest.mark.slow
 def test_finetuning_on_a_table_of_other_labels(cli, drawn_run, public_sets, tmp_path):
     options = ("--table", public_sets / "labels.csv", "--work-dir", tmp_path, "--minutes", "0.1")
     status, printed = cli("finetune", "drawn", *options, "--name", "scars")

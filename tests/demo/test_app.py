@@ -261,6 +261,7 @@ def test_tao_never_mixes_subjects_or_keeps_an_emptied_slot(page, demo, tmp_path)
     expect(tab.locator("iframe")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_work_that_the_example_overtakes_shows_nothing(page, demo, tmp_path, retina):
     tab = open_tab(page, demo, "Measure")
     upload(tab, *(save(tmp_path / f"{number}.png", retina) for number in range(4)))

@@ -157,6 +157,7 @@ def test_a_strangers_entry_cannot_name_code(model, cli, empty_zoo, tmp_path):
     assert "PyTorch only" in cli("export", "asked", "--out", tmp_path)[1]
 
 
+@pytest.mark.slow
 def test_the_shipped_model_reads_the_picture(retina):
     entry = find_entry("eyexin-small")
     skip_without_downloads(entry.name)

@@ -106,6 +106,7 @@ def test_two_ranks_agree_with_one_process_at_the_same_global_batch(one, two):
     assert record(one.work_dir)["validation"] == record(two)["validation"]
 
 
+@pytest.mark.slow
 def test_in_bfloat16_and_unclipped_the_gradients_have_the_same_size(tmp_path, monkeypatch):
     """Adam and clipping would both hide a wrong scale."""
     changes = {"train_cfg.bf16": True, "optimizer.clip_norm": 0, "train_cfg.max_iters": 2}
@@ -122,6 +123,7 @@ def test_in_bfloat16_and_unclipped_the_gradients_have_the_same_size(tmp_path, mo
     assert two == pytest.approx(one, rel=0.05)
 
 
+@pytest.mark.slow
 def test_two_ranks_resume_exactly(two, tmp_path):
     shutil.copy(two / "iter_2.pth", tmp_path)
     on_two_ranks(tmp_path, "--resume")
@@ -129,6 +131,7 @@ def test_two_ranks_resume_exactly(two, tmp_path):
     torch.testing.assert_close(weights(tmp_path), weights(two), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_two_ranks_test_as_one_does(cli, two, tmp_path):
     on_two_ranks(tmp_path / "two", script=("dist_test.sh", two / "iter_4.pth"))
     assert cli("test", QUICKSTART, two / "iter_4.pth", "--work-dir", tmp_path, *OPTIONS)[0] == 0

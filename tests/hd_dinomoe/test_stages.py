@@ -146,6 +146,7 @@ def test_stream_settings_replace_on_request_and_keep_pcp_out():
         assert stage.config.default_hooks.checkpoint.out_dir == "store/run"
 
 
+@pytest.mark.slow
 def test_two_ranks_run_all_stages_and_share_one_history(config, tmp_path):
     command = [ROOT / "tools/dist_train.sh", config, 2, "--work-dir", tmp_path]
     run(*command, env={"PORT": free_port(), "CUDA_VISIBLE_DEVICES": ""})

@@ -31,6 +31,7 @@ def write_eyes(folder, patients, shift=0):
     return "--images", folder / "images", "--masks", folder / "masks"
 
 
+@pytest.mark.slow
 def test_the_walk_through(cli, tmp_path, monkeypatch, empty_zoo):
     monkeypatch.chdir(tmp_path)
     write_eyes(tmp_path / "mine/train", range(4))
@@ -62,6 +63,7 @@ def test_the_walk_through(cli, tmp_path, monkeypatch, empty_zoo):
     assert (page.count("<circle"), "camera = <b>" in page) == (2 * 4 * 6, False)
 
 
+@pytest.mark.slow
 def test_weights_that_nothing_beats_are_kept(cli, tmp_path, empty_zoo):
     write_eyes(tmp_path, [0], shift=12)
     folders, model = write_eyes(tmp_path, [1]), ocularzoo.load("wnet-drive")
@@ -77,6 +79,7 @@ def test_weights_that_nothing_beats_are_kept(cli, tmp_path, empty_zoo):
     np.testing.assert_equal(kept, start)
 
 
+@pytest.mark.slow
 def test_a_run_that_the_zoo_cannot_take_is_kept(cli, tmp_path, empty_zoo, monkeypatch):
     def full_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")

@@ -210,6 +210,7 @@ def test_a_disk_that_takes_no_more_keeps_what_is_finished(predict, photos, out, 
     assert not list(out.rglob("*.partial"))
 
 
+@pytest.mark.slow
 def test_a_cache_that_takes_no_more_is_named(home, photos, out, retina):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))

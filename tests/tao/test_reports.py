@@ -173,6 +173,7 @@ def test_a_wrong_call_writes_nothing(cli, tmp_path, monkeypatch, options, messag
     assert (status, message in printed, os.path.lexists("out")) == (2, True, False), printed
 
 
+@pytest.mark.slow
 def test_smolvlm_adds_guarded_prose(tmp_path):
     skip_without_downloads("eyexin-small")
     write_gazes(tmp_path, gazes=["centre"], spots=[Spot("blood_spot", 90)])

@@ -41,6 +41,16 @@ STOCK_PARTS = {
 }
 
 
+def cases(paths):
+    """The variants of a method, in its subfolders, are many."""
+    return [
+        pytest.param(
+            path, id=path.stem, marks=() if path.parents[1].name == "configs" else pytest.mark.slow
+        )
+        for path in sorted(paths)
+    ]
+
+
 def compiled(entry):
     return load_runtime(entry, "cpu", 1)
 
@@ -75,9 +85,7 @@ def shrink(node, data_root):
         shrink(list(node.values()), data_root)
 
 
-@pytest.mark.parametrize(
-    "path", sorted({*CONFIGS} - {*TWO_EYE, *ASKING}), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", cases({*CONFIGS} - {*TWO_EYE, *ASKING}))
 def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
@@ -112,7 +120,7 @@ def test_a_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty
     np.testing.assert_allclose(probabilities, expected.seg_probs.data, atol=1e-5)
 
 
-@pytest.mark.parametrize("path", TWO_EYE, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", cases(TWO_EYE))
 def test_a_classifiers_config_trains_predicts_and_reloads(path, public_sets, tmp_path, empty_zoo):
     config = load_config(str(path), work_dir=tmp_path / "run")
     shrink(list(config.values()), public_sets)
@@ -164,7 +172,7 @@ def test_patients_whom_the_expert_may_have_learnt_are_not_scored(public_sets, tm
         evaluate(config, str(tmp_path / "run/iter_1.pth"))
 
 
-@pytest.mark.parametrize("path", ASKING, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", cases(ASKING))
 def test_an_eyexin_config_trains_answers_and_reloads(
     path, public_sets, own_questions, tmp_path, empty_zoo
 ):

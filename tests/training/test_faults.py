@@ -195,6 +195,7 @@ def test_ranks_gather_results_without_the_current_folder(metric):
     assert metric().collect_device == "gpu"
 
 
+@pytest.mark.slow
 def test_the_launcher_needs_no_port_and_adds_nothing_to_a_ranks_message():
     command = [ROOT / "tools/dist_train.sh", "absent.py", 1]
     output = run(*command, status=2, env={"PORT": "", "MASTER_PORT": ""})

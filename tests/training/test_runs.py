@@ -81,6 +81,7 @@ def test_four_steps_equal_two_and_a_resume_and_two(cli, tmp_path, workers):
     assert best_checkpoint(whole), "resuming elsewhere must leave the original run alone"
 
 
+@pytest.mark.slow
 def test_a_longer_run_continues_on_the_longer_schedule(cli, tmp_path):
     def train(folder, steps, *flags):
         options = [*SHORT, f"train_cfg.max_iters={steps}", f"param_scheduler.end={steps}"]
@@ -110,6 +111,7 @@ def test_a_stock_single_label_loss_is_refused(cli, tmp_path):
     assert "expects one class per pixel" in output
 
 
+@pytest.mark.slow
 def test_a_kill_after_any_step_of_saving_loses_nothing(tmp_path):
     # Forks of a server that has done the imports; autograd cannot be forked from this process.
     processes = multiprocessing.get_context("forkserver")
@@ -157,6 +159,7 @@ def test_two_runs_cannot_share_a_folder(cli, tmp_path):
     assert "Another run" in output
 
 
+@pytest.mark.slow
 def test_a_users_config_with_stock_parts_and_overlapping_classes(tmp_path):
     (tmp_path / "mine.py").write_text(f"""
 _base_ = [{str(QUICKSTART)!r}]
@@ -224,6 +227,7 @@ def test_two_cpu_ranks_train_resume_and_test(ranks, cli, tmp_path):
     assert two == pytest.approx(one, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_two_nodes(ranks, tmp_path):
     config, env = ranks
 
@@ -239,6 +243,7 @@ def test_two_nodes(ranks, tmp_path):
     assert_two_ranks_cooperated(tmp_path)
 
 
+@pytest.mark.slow
 def test_slurm(ranks, tmp_path):
     config, env = ranks
     stand_ins = {
