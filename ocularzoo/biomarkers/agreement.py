@@ -38,6 +38,12 @@ def limits_of_agreement(differences: np.ndarray) -> tuple[float, float]:
     return differences.mean() - spread, differences.mean() + spread
 
 
+def bootstrap_weights(patients: int, resamples: int, seed: int = 0) -> np.ndarray:
+    """A row of ones for the sample itself, then the counts of each resample."""
+    counts = np.random.default_rng(seed).multinomial(patients, [1 / patients] * patients, resamples)
+    return np.vstack([np.ones(patients, int), counts])
+
+
 def bootstrap(
     statistics: Callable[[np.ndarray], Sequence[float]],
     rows: np.ndarray,
@@ -48,8 +54,8 @@ def bootstrap(
     numbers = {patient: number for number, patient in enumerate(dict.fromkeys(patients))}
     if len(numbers) < LEAST_PATIENTS:
         return [Estimate(float(value)) for value in values]
-    owners, random = np.array([numbers[patient] for patient in patients]), np.random.default_rng(0)
-    draws = random.multinomial(len(numbers), np.full(len(numbers), 1 / len(numbers)), RESAMPLES)
+    owners = np.array([numbers[patient] for patient in patients])
+    draws = bootstrap_weights(len(numbers), RESAMPLES)[1:]
     resampled = np.array([statistics(rows.repeat(draw[owners], axis=0)) for draw in draws]).T
     return [
         Estimate(float(value), *(np.percentile(own, (2.5, 97.5)).tolist() if len(own) else ()))

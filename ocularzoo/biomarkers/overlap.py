@@ -30,11 +30,12 @@ def centreline_dice(found: np.ndarray, truth: np.ndarray) -> float:
 def roc_auc(probabilities: np.ndarray, truth: np.ndarray) -> float:
     """Of flat arrays. Counting into fine bins spares sorting millions of pixels."""
     bins = (probabilities * (_BINS - 1)).astype(np.uint16)
-    positives = np.bincount(bins[truth], minlength=_BINS).astype(float)
-    negatives = np.bincount(bins[~truth], minlength=_BINS).astype(float)
-    pairs = positives.sum() * negatives.sum()
-    return (
-        float(np.sum(positives * (negatives.cumsum() - negatives / 2)) / pairs)
-        if pairs
-        else math.nan
-    )
+    positives, negatives = (np.bincount(bins[kind], minlength=_BINS) for kind in (truth, ~truth))
+    return float(auc_of_counts(positives, negatives))
+
+
+def auc_of_counts(positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
+    """The last axis counts the cases at each score, from the lowest up. A tie counts half."""
+    beaten = negatives.cumsum(axis=-1) - negatives / 2
+    with np.errstate(invalid="ignore"):
+        return (positives * beaten).sum(axis=-1) / positives.sum(axis=-1) / negatives.sum(axis=-1)

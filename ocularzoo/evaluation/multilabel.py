@@ -7,6 +7,7 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmseg.registry import METRICS
 
+from ocularzoo.biomarkers.overlap import auc_of_counts
 from ocularzoo.evaluation.samples import defined_mean, labels_and_decisions
 from ocularzoo.imaging.legends import IGNORE
 
@@ -72,8 +73,7 @@ class MultiLabelMetric(BaseMetric):
                 "Dice": 2 * tp / (2 * tp + fp + fn),
                 "IoU": tp / (tp + fp + fn),
                 "MCC": (tp * tn - fp * fn) / np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)),
-                "AUC": (positives * (negatives.cumsum(axis=1) - negatives / 2)).sum(axis=1)
-                / ((tp + fn) * (tn + fp)),
+                "AUC": auc_of_counts(positives, negatives),
             }
         scores = {f"m{name}": defined_mean(values) for name, values in by_class.items()}
         classes = self.dataset_meta["classes"]

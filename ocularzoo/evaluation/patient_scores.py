@@ -7,6 +7,8 @@ resample is a row of counts.
 
 import numpy as np
 
+from ocularzoo.biomarkers.overlap import auc_of_counts
+
 _CALIBRATION_BINS = 10
 
 
@@ -50,8 +52,7 @@ class Cases:
             np.add.reduceat(self.weights * kind, ties, axis=1)
             for kind in (self.truth, 1 - self.truth)
         )
-        below = negative.cumsum(axis=1) - negative / 2
-        return (positive * below).sum(axis=1) / (self.positives * (self.total - self.positives))
+        return auc_of_counts(positive, negative)
 
     def brier(self) -> np.ndarray:
         return self.weights @ (self.score - self.truth) ** 2 / self.total
@@ -73,9 +74,3 @@ def quadratic_kappa(
     shares = shares / shares.sum(axis=1, keepdims=True)
     by_chance = shares @ (truth**2 + said**2) - 2 * (shares @ truth) * (shares @ said)
     return 1 - shares @ (truth - said) ** 2 / by_chance
-
-
-def bootstrap_weights(patients: int, resamples: int, seed: int = 0) -> np.ndarray:
-    """A row of ones for the sample itself, then the counts of each resample."""
-    counts = np.random.default_rng(seed).multinomial(patients, [1 / patients] * patients, resamples)
-    return np.vstack([np.ones(patients), counts])

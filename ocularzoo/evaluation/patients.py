@@ -9,7 +9,8 @@ import numpy as np
 from mmengine.evaluator import BaseMetric
 from mmpretrain.registry import METRICS
 
-from ocularzoo.evaluation.patient_scores import Cases, bootstrap_weights, quadratic_kappa
+from ocularzoo.biomarkers.agreement import bootstrap_weights
+from ocularzoo.evaluation.patient_scores import Cases, quadratic_kappa
 from ocularzoo.imaging.tables import write_csv
 from ocularzoo.storage import atomic_path
 

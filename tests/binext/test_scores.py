@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics
 
+from ocularzoo.biomarkers.agreement import bootstrap_weights
 from ocularzoo.evaluation import PatientMetric
-from ocularzoo.evaluation.patient_scores import Cases, bootstrap_weights, quadratic_kappa
+from ocularzoo.evaluation.patient_scores import Cases, quadratic_kappa
 
 
 def test_the_official_figures_of_a_known_table():

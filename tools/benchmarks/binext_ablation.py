@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ocularzoo.biomarkers.agreement import bootstrap_weights
 from ocularzoo.engine.work_dir import best_checkpoint
-from ocularzoo.evaluation.patient_scores import Cases, bootstrap_weights
+from ocularzoo.evaluation.patient_scores import Cases
 from ocularzoo.storage import configs_dir
 from ocularzoo.workflows.eye_configs import PREDICTIONS
 from ocularzoo.workflows.training import evaluate, load_config, train

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Sequence
 
 import numpy as np
 
-from ocularzoo.evaluation.patient_scores import bootstrap_weights
+from ocularzoo.biomarkers.agreement import bootstrap_weights
 
 _RESAMPLES = 1000
 
