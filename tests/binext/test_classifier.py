@@ -40,6 +40,16 @@ def test_the_defaults_are_the_papers():
     assert not any(block.training for block in model.train().backbone.net.stages[3].blocks)
 
 
+def test_more_adapters_than_maps_are_refused():
+    with pytest.raises(OcularZooError, match="5 widths, and the backbone only 4"):
+        tiny(adapter_channels=(4,) * 5)
+
+
+def test_missing_biomarkers_count_as_average_and_wild_ones_are_bounded():
+    given = torch.tensor([math.nan, math.inf, -math.inf, 99, -0.5])[:, None].expand(-1, 17)
+    assert tiny().standardised(given)[:, 0].tolist() == [0, 5, -5, 5, -0.5]
+
+
 def literal_eye(model, side, layers, biomarkers):
     """Section 3 of the method, step by step, with none of the shortcuts."""
     net, fusion = model.backbone.net, model.fusions[side]

@@ -16,7 +16,9 @@ from ocularzoo.errors import WeightsError
 from ocularzoo.imaging.resize import resize
 from ocularzoo.imaging.synthetic import draw_fundus, with_findings
 from ocularzoo.models.zoo_model import build_model
+from ocularzoo.predict.compiled_runtime import _core
 from ocularzoo.predict.diagnosis import Diagnoser, load_diagnoser
+from ocularzoo.predict.graph_cache import cached_graph
 from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.storage import home
 from ocularzoo.workflows.training import load_config, train
@@ -191,6 +193,17 @@ def test_the_compiled_path_agrees_with_pytorch(left, right, device):
     tolerance = 1e-3 if device == "cpu" else 0.02
     for eyes in ((left, right), (None, right)):
         assert compiled(*eyes).values == pytest.approx(eager(*eyes).values, abs=tolerance)
+
+
+def test_the_exported_graph_is_right_under_openvinos_own_settings(left, right):
+    model = ocularzoo.load("drawn", device="cpu")
+    layers, biomarkers, present = model.inputs(model(left, right).eyes)
+    biomarkers[..., ::2], biomarkers[..., 1::2] = np.nan, 1000
+    graph = _core().compile_model(
+        cached_graph(model.entry), "CPU", {"INFERENCE_PRECISION_HINT": "f32"}
+    )
+    (expected,) = TorchRuntime(model.entry, "cpu")(layers, biomarkers, present).values()
+    np.testing.assert_allclose(graph([layers, biomarkers, present])[0], expected, atol=1e-4)
 
 
 def short(work_dir, **overrides):

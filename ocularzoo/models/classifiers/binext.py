@@ -64,6 +64,11 @@ class BiNeXt(TwoEyeClassifier):
             {"type": "TimmConvNeXt", "_scope_": "mmpretrain", **(backbone or {})}
         )
         levels = (in_channels or self.backbone.out_channels)[-len(adapter_channels) :]
+        if len(levels) < len(adapter_channels):
+            raise OcularZooError(
+                f"adapter_channels has {len(adapter_channels)} widths, and the backbone only "
+                f"{len(levels)} maps"
+            )
         self.adapters = nn.ModuleList(map(nn.Linear, levels, adapter_channels, strict=True))
         # A convolution whose stride is its size.
         self.structure = nn.Linear(len(MASK_CLASSES) * _STRIDE**2, width) if masks else None

@@ -87,7 +87,9 @@ class TwoEyeClassifier(BaseClassifier):
 
     def standardised(self, biomarkers: Tensor) -> Tensor:
         scores = (biomarkers - self.biomarker_mean) / self.biomarker_std
-        return scores.nan_to_num(0).clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        # Not isnan or nan_to_num, which OpenVINO miscompiles in an exported graph.
+        is_number = scores <= torch.inf
+        return scores.clamp(-_MOST_DEVIATIONS, _MOST_DEVIATIONS).where(is_number, 0)
 
     def logits(self, layers: Tensor, biomarkers: Tensor, present: Tensor) -> Tensor:
         return self.logits_of(self.encode(layers, self.standardised(biomarkers), present), present)
