@@ -1,6 +1,7 @@
 """Tables that list photographs: one to a row, or a patient's left and right."""
 
 import os
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def read_photo_rows(
     """Of a table with one photograph to a row, by row number."""
     rows = read_rows(table, {"file": _PATH_HEADINGS, **columns}, required)
     return {
-        n: (cell_path(table, n, cells.pop("file")), _blanked(cells)) for n, cells in rows.items()
+        n: (cell_path(table, n, cells.pop("file")), _tidied(cells)) for n, cells in rows.items()
     }
 
 
@@ -70,12 +71,17 @@ def _pairs(
     wanted["patient"] = (*IDENTITY_HEADINGS["patient"], "id")
     rows = read_rows(table, {**_SIDE_HEADINGS, **wanted}, [*_SIDE_HEADINGS, *required])
     for line, row in rows.items():
-        cells = _blanked(row)
+        cells = _tidied(row)
         files = {side: cell for side in _SIDE_HEADINGS if (cell := cells.pop(side))} or {"L": ""}
         paths = {side: cell_path(table, line, cell) for side, cell in files.items()}
         cells["patient"] = cells.get("patient") or str(next(iter(paths.values())))
         for side, path in paths.items():
             yield line, (path, cells | {"eye": side, "pair": "yes"})
+
+
+def patient_id(typed: str) -> str:
+    """Full-width digits, or accents stored apart from their letters, make no second person."""
+    return unicodedata.normalize("NFKC", typed)
 
 
 def cell_path(table: Path, line: int, cell: str) -> Path:
@@ -84,5 +90,6 @@ def cell_path(table: Path, line: int, cell: str) -> Path:
     return path if os.path.lexists(path) else table.parent / cell.replace("\\", "/")
 
 
-def _blanked(cells: Mapping[str, str]) -> dict[str, str]:
-    return {name: "" if cell.upper() in _EMPTY else cell for name, cell in cells.items()}
+def _tidied(cells: Mapping[str, str]) -> dict[str, str]:
+    tidy = {name: "" if cell.upper() in _EMPTY else cell for name, cell in cells.items()}
+    return tidy | ({"patient": patient_id(tidy["patient"])} if "patient" in tidy else {})

@@ -44,8 +44,8 @@ def open_raster(source: Path | IO[bytes]) -> Iterator[Image.Image]:
             yield image
     except UnidentifiedImageError:
         raise InputError(
-            "the file is damaged, or is none of JPEG, PNG, TIFF, BMP, GIF, PPM, WebP, "
-            "JPEG 2000, AVIF, HEIC and DICOM"
+            "the file is damaged, is a TIFF with more than 16 bits per colour (such as floats), or "
+            "is none of JPEG, PNG, TIFF, BMP, GIF, PPM, WebP, JPEG 2000, AVIF, HEIC and DICOM"
         ) from None
     except Image.DecompressionBombError:
         raise InputError(TOO_MANY_PIXELS) from None

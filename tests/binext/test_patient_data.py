@@ -140,6 +140,17 @@ def test_a_persons_visits_stay_in_one_part(tmp_path):
         assert len(visits) == 3 * len({name.split()[0] for name in visits}) > 0
 
 
+@pytest.mark.parametrize("ids", [("12", "\uff11\uff12"), ("Zo\xeb", "Zoe\u0308")])
+def test_an_id_typed_in_two_forms_is_one_person(tmp_path, ids):
+    rows = ["file,patient,eye,label"]
+    for number, (typed, side) in enumerate(zip(ids, "LR", strict=True)):
+        save(tmp_path / f"{number}.png", np.full((16, 16), number, np.uint8))
+        rows.append(f"{number}.png,{typed},{side},scar")
+    (tmp_path / "labels.csv").write_text("\n".join(rows), encoding="utf-8")
+    patients = summary(datasets.PatientTableDataset(tmp_path, split="all"))
+    assert {name: photos for name, (photos, _) in patients.items()} == {ids[0]: ["0.png", "1.png"]}
+
+
 @pytest.fixture
 def sample():
     layers = np.zeros((2, 64, 64, 4), np.uint8)

@@ -87,6 +87,12 @@ def test_16_bit_planes_are_refused_by_name(tmp_path, rgb):
         read_photo(tmp_path / "x.tif")
 
 
+def test_a_tiff_of_float_colours_is_refused_by_name(tmp_path, rgb):
+    tifffile.imwrite(tmp_path / "x.tif", rgb / 255, photometric="rgb")
+    with pytest.raises(InputError, match="floats"):
+        read_photo(tmp_path / "x.tif")
+
+
 def test_16_bit_grey(tmp_path, rgb):
     path = save(tmp_path / "x.png", rgb[..., 0].astype(np.uint16) * 257)
     tifffile.imwrite(tmp_path / "x.tif", ~np.asarray(Image.open(path)), photometric="miniswhite")

@@ -15,6 +15,7 @@ from ocularzoo.eyexin.data.questions import Classes, Question, QuestionSource, r
 from ocularzoo.eyexin.data.splits import require_apart
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import read_file
+from ocularzoo.imaging.photo_tables import patient_id
 from ocularzoo.storage import write_atomically
 from ocularzoo.zoo.options import checked_options
 
@@ -159,6 +160,7 @@ def _question(row: Any, images: Path, classes: Collection[str], line: int, place
         _text(row, key).removesuffix(".0") if row.get(key) not in (None, "") else None
         for key in ("id", "patient_id", "task")
     )
+    patient = patient and patient_id(patient)
     path = images / image[0]
     path = path if os.path.lexists(path) else images / image[0].replace("\\", "/")
     return Question(
