@@ -63,6 +63,12 @@ def atomic_path(target: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+def remove_unfinished(folder: Path) -> None:
+    """What a killed run left of `atomic_path`. No other run may be writing to the folder."""
+    for leftover in folder.glob(".*.partial"):
+        leftover.unlink()
+
+
 def write_atomically(target: Path, content: bytes | str) -> None:
     with atomic_path(target) as partial:
         # A file name that is no valid Unicode must not stop the report that mentions it.
@@ -85,6 +91,5 @@ def exclusive_folder(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise OcularZooError(f"Cannot write to the folder {folder}: {error.strerror}") from error
     with lock:
-        for leftover in folder.glob(".*.partial"):
-            leftover.unlink()
+        remove_unfinished(folder)
         yield

@@ -18,7 +18,7 @@ from ocularzoo.errors import OcularZooError
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import content_hash
 from ocularzoo.imaging.tables import write_csv
-from ocularzoo.storage import atomic_path, exclusive_folder, write_atomically
+from ocularzoo.storage import atomic_path, exclusive_folder, remove_unfinished, write_atomically
 from ocularzoo.workflows.cells import Row, without_notes
 from ocularzoo.workflows.journal import JOURNAL, Journal, Record
 from ocularzoo.workflows.names import output_stem, spelling
@@ -206,6 +206,8 @@ def open_results(
     """
     with exclusive_folder(folder):
         try:
+            for name in (MASKS, OVERLAYS, EARLIER):
+                remove_unfinished(folder / name)
             results = ResultsFolder(folder, inputs, subject, root)
             try:
                 yield results

@@ -189,7 +189,9 @@ def test_a_killed_run_continues(predict, photos, out, retina):
     finished = written(out)
     with (out / ".journal.jsonl").open("a") as journal:
         journal.write('{"format": 1, "inp')
+    (out / "masks/.0.partial").write_bytes(b"half a mask")
     assert predict(photos)[0] == 0
+    assert not list(out.rglob("*.partial"))
     assert [row["status"] for row in read_results(out)] == ["ok"] * 16
     assert finished.items() <= written(out).items()
 
