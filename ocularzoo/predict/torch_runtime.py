@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ocularzoo.imaging.windows import Outputs
-from ocularzoo.predict.network import build_network
+from ocularzoo.predict.network import CanvasNetwork, TwoEyeNetwork, build_network
 from ocularzoo.predict.runtimes import input_shape
 from ocularzoo.zoo.entry import Entry
 
@@ -15,10 +15,15 @@ _GPU_BATCH_PIXELS = 2**22
 
 
 class TorchRuntime:
-    """On the CPU this is the reference that the compiled path is tested against."""
+    """On the CPU this is the reference that the compiled path is tested against.
 
-    def __init__(self, entry: Entry, device: str) -> None:
-        self._network = build_network(entry).to(device)
+    A `network` runs in place of the entry's own, and needs no weights from the zoo.
+    """
+
+    def __init__(
+        self, entry: Entry, device: str, network: CanvasNetwork | TwoEyeNetwork | None = None
+    ) -> None:
+        self._network = (network or build_network(entry)).to(device).eval()
         self._device = device
         self._on_gpu = device != "cpu"
         self._turn = threading.Lock()  # one batch at a time bounds the GPU's memory

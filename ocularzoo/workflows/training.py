@@ -8,13 +8,15 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, ClassVar
 
+import ocularzoo.models  # noqa: F401  (registers the plugins, and checks mmengine before it loads)
+
+# isort: split
 import torch.distributed
 from mmengine import Config
 from mmengine.dist import barrier, is_distributed, is_main_process
 from mmengine.registry import RUNNERS
 from mmengine.runner import Runner
 
-import ocularzoo.models  # noqa: F401  (registers the plugins)
 from ocularzoo.engine.building import config_faults
 from ocularzoo.engine.distributed import bare_model
 from ocularzoo.engine.failures import plain_failures

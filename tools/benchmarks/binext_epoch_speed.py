@@ -7,6 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
+import ocularzoo.engine  # noqa: F401  (first, so that mmengine loads as in a real run)
+
+# isort: split
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
 from mmengine.runner import Runner

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import paper_sizes
 import torch
@@ -18,6 +17,8 @@ from training_speed import COLUMNS, time_steps
 
 from ocularzoo.engine.building import build_part
 from ocularzoo.predict.network import CanvasNetwork, TwoEyeNetwork
+from ocularzoo.predict.runtimes import input_shape
+from ocularzoo.predict.torch_runtime import TorchRuntime
 from ocularzoo.zoo.index import find_entry
 
 _NEW_TOKENS = 64
@@ -30,16 +31,11 @@ def _timed(title: str, run: Callable[[], object], count: int) -> Row:
     return [title, f"{milliseconds:.1f}", "", torch.cuda.max_memory_reserved() >> 20]
 
 
-def _forward(title: str, network: Any, size: int) -> Row:
-    """Of a batch of two in float16, with the copies to the GPU and back."""
-    inputs, network = network.example(size, size).values(), network.cuda().eval()
-
-    @torch.inference_mode()
-    @torch.autocast("cuda")
-    def run() -> object:
-        return [values.cpu() for values in network(*(one.cuda() for one in inputs)).values()]
-
-    return _timed(title, run, 2)
+def _forward(title: str, name: str, network: CanvasNetwork | TwoEyeNetwork) -> Row:
+    """Of a batch of two at the size of the zoo's model, with the copies to the GPU and back."""
+    entry = find_entry(name)
+    inputs = [example.numpy() for example in network.example(*input_shape(entry)).values()]
+    return _timed(title, partial(TorchRuntime(entry, "cuda", network), *inputs), 2)
 
 
 def segmenting(scratch: Path) -> Row:
@@ -47,14 +43,15 @@ def segmenting(scratch: Path) -> Row:
 
     config = paper_sizes.hd_dinomoe(3, scratch).model
     network = CanvasNetwork(build_part(MODELS, config, scope="mmseg"), config.data_preprocessor)
-    return _forward("HD-DinoMoE, predicting an image", network, 1024)
+    return _forward("HD-DinoMoE, predicting an image", "hd-dinomoe-paper", network)
 
 
 def diagnosing(scratch: Path) -> Row:
     from mmpretrain.registry import MODELS
 
     config = paper_sizes.binext("frozen", scratch).model | {"num_classes": 8}
-    return _forward("BiNeXt, predicting a patient", TwoEyeNetwork(build_part(MODELS, config)), 480)
+    network = TwoEyeNetwork(build_part(MODELS, config))
+    return _forward("BiNeXt, predicting a patient", "binext-paper", network)
 
 
 def answering(inputs: Path) -> list[Row]:

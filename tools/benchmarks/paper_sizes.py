@@ -86,11 +86,7 @@ def eyexin(inputs: Path, work_dir: Path) -> Any:
     """As the only rank under ZeRO-2."""
     meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}
     os.environ.update(meeting, RANK="0", LOCAL_RANK="0", WORLD_SIZE="1")
-    overrides = {
-        "model.host.source": str(inputs / "host"),
-        "model.expert.pretrained": False,
-        "train_cfg.max_epochs": 1000,
-    }
+    overrides = {"model.host.source": str(inputs / "host"), "model.expert.pretrained": False}
     return load_config(
         "eyexin-7b", work_dir=work_dir, data_root=inputs, overrides=overrides, launcher="pytorch"
     )

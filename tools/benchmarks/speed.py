@@ -34,6 +34,11 @@ _PARTS = {
 }
 
 
+def _possible_parts(options: argparse.Namespace) -> list[str]:
+    possible = {"measure": options.peers, "gpu": uses_gpu("auto")}
+    return [part for part in _PARTS if possible.get(part, True)]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", action="append", choices=list(_PARTS), help="default: all")
@@ -42,8 +47,7 @@ def main() -> int:
     parser.add_argument("--looped", help="see path_speed.py")
     parser.add_argument("--out", type=Path, default=Path("work_dirs/speed.md"))
     options = parser.parse_args()
-    possible = {"measure": options.peers, "gpu": uses_gpu("auto")}
-    parts = options.part or [part for part in _PARTS if possible.get(part, True)]
+    parts = options.part or _possible_parts(options)
     options.out.parent.mkdir(parents=True, exist_ok=True)
     failed = []
     with options.out.open("w", encoding="utf-8", buffering=1) as report:

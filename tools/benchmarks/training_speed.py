@@ -41,6 +41,7 @@ _MODELS = (
     "eyexin-small",
 )
 _PATIENTS = 64
+_EPOCHS = 1000  # more than the clock allows
 
 
 class _TimeIsUpError(Exception):
@@ -71,6 +72,8 @@ class StepClock(Hook):
 
 def step_marks(config: Any, seconds: float) -> list[tuple[float, float]]:
     config.log_level = "ERROR"
+    if "max_epochs" in config.train_cfg:
+        config.train_cfg.max_epochs = _EPOCHS
     try:
         if asks_questions(config):
             _ask_in_steps(config, StepClock(seconds))
@@ -80,7 +83,7 @@ def step_marks(config: Any, seconds: float) -> list[tuple[float, float]]:
         if reads_two_eyes(config):
             config.train_dataloader.dataset.indices = _PATIENTS
         if "max_epochs" in config.train_cfg:
-            config.train_cfg.max_epochs = config.default_hooks.checkpoint.interval = 1000
+            config.default_hooks.checkpoint.interval = _EPOCHS
         train(config, amp=True)
     except _TimeIsUpError as stopped:
         return stopped.args[0]
