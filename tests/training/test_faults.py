@@ -1,6 +1,7 @@
 """What goes wrong around a run: the config, the disk, the folder and the launcher."""
 
 import json
+import math
 import resource
 import shutil
 import time
@@ -14,8 +15,9 @@ from mmengine.runner import IterBasedTrainLoop
 
 from ocularzoo.cli import main
 from ocularzoo.engine.checkpoint import read_checkpoint
+from ocularzoo.engine.divergence import DivergenceHook
 from ocularzoo.engine.feature_cache import feature_caches
-from ocularzoo.errors import InputError
+from ocularzoo.errors import InputError, OcularZooError
 from ocularzoo.evaluation import MultiLabelMetric, PatientMetric, PerImageMetric
 from ocularzoo.storage import exclusive_folder, home_folder
 from ocularzoo.zoo.index import find_entry
@@ -85,6 +87,14 @@ def test_weights_that_diverged_replace_no_checkpoint(cli, finished):
     status, output = cli("train", QUICKSTART, "--work-dir", finished, "--resume", *SHORT, *changes)
     assert (status, "diverged" in output) == (2, True)
     assert {path: path.read_bytes() for path in finished.glob("*.pth")} == sound
+
+
+def test_a_loss_may_overflow_now_and_then_but_not_for_good():
+    hook, runner = DivergenceHook(), SimpleNamespace(model=torch.nn.Linear(1, 1))
+    for loss in [*[math.inf] * 4, 1, *[math.nan] * 4]:
+        hook.after_train_iter(runner, 0, outputs={"loss": loss})
+    with pytest.raises(OcularZooError, match="last 5 losses"):
+        hook.after_train_iter(runner, 0, outputs={"loss": math.inf})
 
 
 def test_statistics_that_overflow_before_the_weights_reach_no_checkpoint(cli, tmp_path):
