@@ -38,6 +38,9 @@ class CanvasNetwork(nn.Module):
         images = images.flip(1) if self.takes_bgr else images
         return self.segmentor.outputs((images - self.mean) / self.std)
 
+    def overflowed(self, outputs: dict[str, Tensor]) -> bool:
+        return not all(values.isfinite().all() for values in outputs.values())
+
 
 class TwoEyeNetwork(nn.Module):
     """A classifier's inputs to Bx3xC calibrated probabilities: left, right and patient."""
@@ -57,6 +60,10 @@ class TwoEyeNetwork(nn.Module):
     def forward(self, layers: Tensor, biomarkers: Tensor, present: Tensor) -> dict[str, Tensor]:
         logits = self.classifier.logits(layers, biomarkers, present)
         return {PROBABILITIES: self.classifier.probabilities(logits, present)[:, :3]}
+
+    def overflowed(self, outputs: dict[str, Tensor]) -> bool:
+        """A missing eye is NaN on purpose, and the patient depends on every other."""
+        return not outputs[PROBABILITIES][:, 2].isfinite().all()
 
 
 def build_network(entry: Entry) -> CanvasNetwork | TwoEyeNetwork:

@@ -37,6 +37,6 @@ class TorchRuntime:
             with torch.autocast(self._device, torch.float16, enabled=self._on_gpu):
                 outputs = self._network(*tensors)
             # An overflow of float16 would pass for an empty mask.
-            if self._on_gpu and not all(values.isfinite().all() for values in outputs.values()):
+            if self._on_gpu and self._network.overflowed(outputs):
                 outputs = self._network(*tensors)
             return {name: values.float().cpu().numpy() for name, values in outputs.items()}

@@ -11,6 +11,7 @@ from ocularzoo.errors import OcularZooError, WeightsError
 from ocularzoo.models import BiNeXt, BiomarkerTrees, TimmConvNeXt
 from ocularzoo.models.classifiers.calibration import Calibration
 from ocularzoo.models.losses.bilateral import bilateral_penalty
+from ocularzoo.predict.network import TwoEyeNetwork
 
 BOTH = torch.ones(3, 2, dtype=torch.bool)
 
@@ -48,6 +49,13 @@ def test_more_adapters_than_maps_are_refused():
 def test_missing_biomarkers_count_as_average_and_wild_ones_are_bounded():
     given = torch.tensor([math.nan, math.inf, -math.inf, 99, -0.5])[:, None].expand(-1, 17)
     assert tiny().standardised(given)[:, 0].tolist() == [0, 5, -5, 5, -0.5]
+
+
+def test_a_missing_eye_is_not_taken_for_an_overflow(eyes):
+    network, present = TwoEyeNetwork(tiny()), torch.tensor([[True, False]] * 3)
+    assert not network.overflowed(network(*eyes, present))
+    torch.nn.init.constant_(network.classifier.adapters[0].weight, math.inf)
+    assert network.overflowed(network(*eyes, present))
 
 
 def literal_eye(model, side, layers, biomarkers):
