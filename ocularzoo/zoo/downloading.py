@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocularzoo.errors import WeightsError
 
-_TIMEOUT_S = 300
+TIMEOUT_S = 300
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)
 
 
@@ -16,7 +16,7 @@ def download(url: str, target: Path, label: str) -> None:
     import httpx2
     from tqdm import tqdm
 
-    with httpx2.stream("GET", url, follow_redirects=True, timeout=_TIMEOUT_S) as response:
+    with httpx2.stream("GET", url, follow_redirects=True, timeout=TIMEOUT_S) as response:
         size = int(response.raise_for_status().headers.get("Content-Length", 0))
         with (
             target.open("wb") as file,

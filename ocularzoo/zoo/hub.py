@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ocularzoo.errors import WeightsError
 from ocularzoo.storage import home, home_folder
-from ocularzoo.zoo.downloading import downloading
+from ocularzoo.zoo.downloading import TIMEOUT_S, downloading
 
 HUB_SCHEME = "hf://"
 _SOURCE = re.compile(
@@ -55,6 +55,8 @@ class HubSource:
         from huggingface_hub import HfApi, constants, snapshot_download
 
         constants.HF_HUB_DISABLE_TELEMETRY = True
+        # People set this to years, to mean never, and that overflows in the client.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, TIMEOUT_S)
         # The library reads this on import, and a notebook may set it later.
         unplugged = os.environ.get("HF_HUB_OFFLINE", "").upper() in constants.ENV_VARS_TRUE_VALUES
         offline = offline or unplugged or constants.is_offline_mode()

@@ -46,6 +46,7 @@ def server(weights_bytes, tmp_path, monkeypatch):
             "HF_HUB_CACHE": str(tmp_path / "hf/hub"),
             "HF_TOKEN_PATH": str(tmp_path / "hf/token"),
             "HF_HUB_OFFLINE": False,
+            "HF_HUB_ETAG_TIMEOUT": constants.DEFAULT_ETAG_TIMEOUT,
         }.items():
             monkeypatch.setattr(constants, name, value)
         for name, value in {

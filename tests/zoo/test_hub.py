@@ -98,6 +98,11 @@ def test_what_the_hubs_own_cache_holds_is_used_and_completed(server, home):
     assert server.requests == []
 
 
+def test_a_timeout_that_is_set_to_mean_never_works(fetch, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    assert fetch("hf://lab/model").is_file()
+
+
 def test_two_commands_download_into_one_cache_and_report_nothing(server, write_entry):
     write_entry("hf://lab/model", backbones=["hf://lab/vit"], host="hf://lab/vlm")
     with ThreadPoolExecutor() as pool:
