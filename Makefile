@@ -1,4 +1,4 @@
-# scikit-image and ONNX Runtime have no builds for a later Python than .python-version names.
+# ONNX Runtime has no build for a later Python than .python-version names.
 PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 READY := .venv/.ready
