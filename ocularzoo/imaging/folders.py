@@ -46,7 +46,7 @@ def list_files(
         visited.add(real)
         try:
             with os.scandir(current) as entries:
-                children = sorted((entry.name, os.path.isdir(entry)) for entry in entries)
+                children = sorted((entry.name, Path(entry).is_dir()) for entry in entries)
         except OSError:
             yield current
             return

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.photo import read_identity
-from ocularzoo.imaging.sides import before_side, side_of_word, split_side
+from ocularzoo.imaging.sides import before_side, patient_id, side_of_word, split_side
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ def person_of(path: Path, root: Path) -> object:
     home, start = _without_side(inside), before_side(inside.stem)
     if start is not None and any(map(str.isdigit, start or inside.parent.name)):
         home = inside.parent / start
-    return None if home == inside else str(home).casefold()
+    return None if home == inside else patient_id(str(home)).casefold()
 
 
 def _without_side(path: Path) -> Path:
@@ -59,7 +59,7 @@ def _without_side(path: Path) -> Path:
     in_side_folder = side_of_word(path.parent.name) is not None
     if side is None and not in_side_folder:
         return path
-    return (path.parent.parent if in_side_folder else path.parent) / rest
+    return (path.parent.parent if in_side_folder else path.parent) / patient_id(rest)
 
 
 def _label(home: Path) -> str:

@@ -1,10 +1,10 @@
 """Tables that list photographs: one to a row, or a patient's left and right."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ocularzoo.imaging.sides import patient_id
 from ocularzoo.imaging.tables import MissingColumnError, read_rows
 
 IDENTITY_HEADINGS = {
@@ -79,11 +79,6 @@ def _pairs(
             yield line, (path, cells | {"eye": side, "pair": "yes"})
 
 
-def patient_id(typed: str) -> str:
-    """Full-width digits, or accents stored apart from their letters, make no second person."""
-    return unicodedata.normalize("NFKC", typed)
-
-
 def cell_path(table: Path, line: int, cell: str) -> Path:
     cell = cell or f"(row {line} of {table.name} names no file)"
     path = table.parent / cell
@@ -92,4 +87,4 @@ def cell_path(table: Path, line: int, cell: str) -> Path:
 
 def _tidied(cells: Mapping[str, str]) -> dict[str, str]:
     tidy = {name: "" if cell.upper() in _EMPTY else cell for name, cell in cells.items()}
-    return tidy | ({"patient": patient_id(tidy["patient"])} if "patient" in tidy else {})
+    return tidy | {name: patient_id(tidy[name]) for name in ("patient", "subject") if name in tidy}

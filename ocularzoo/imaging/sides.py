@@ -1,6 +1,7 @@
 """Which eye a name says that a photograph shows, and whose."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -20,6 +21,12 @@ _CLEAR_SIDE = re.compile(
 _SHORT_SIDE = re.compile(rf"{_BEFORE}(?:[LR]E|[LRlr])(?![^\W_]|\. )")
 _DATE_AND_TIME = re.compile(r"^((?:19|20)\d\d(?:[-_.]?\d\d){2})[-_ T]?\d\d(?:[-_.]?\d\d){1,2}$")
 EYES = {"L": "left", "R": "right"}
+_HALF_WIDTH = {ord(sign) + 0xFEE0: sign for sign in string.ascii_letters + string.digits + "-_"}
+
+
+def patient_id(typed: str) -> str:
+    """Full-width digits, or accents stored apart from their letters, make no second person."""
+    return unicodedata.normalize("NFC", typed).translate(_HALF_WIDTH)
 
 
 def split_side(name: str) -> tuple[str, str | None]:

@@ -1,9 +1,9 @@
 """Have a language model write about a picture: one from the zoo, or any of transformers."""
 
 import math
-import os
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ Writer = Callable[[np.ndarray, str], str]
 def load_writer(source: str, device: Device = "auto") -> Writer:
     """`source` is a zoo model that answers questions, `hf://OWNER/REPO` or a folder."""
     require_extra("eyexin", "transformers")
-    if not is_zoo_name(source) or os.path.isdir(source):
+    if not is_zoo_name(source) or Path(source).is_dir():
         return _ChatModel(source, device)
     entry = find_entry(source)
     if not entry.answers_questions:

@@ -43,7 +43,7 @@ def collect_inputs(
 def _expand(
     source: Path, columns: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[Path, dict[str, str]]]:
-    if os.path.isdir(source):
+    if source.is_dir():
         yield from ((path, {}) for path in list_files(source, skip=is_output_folder))
     elif source.suffix.lower() in TABLE_SUFFIXES:
         rows = list(read_photo_table(source, columns))

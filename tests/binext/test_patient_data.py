@@ -16,6 +16,7 @@ from ocularzoo.datasets.patients.splitting import split_patients
 from ocularzoo.errors import InputError
 from ocularzoo.imaging.eye_form import EyeForm, decode_picture
 from ocularzoo.imaging.fov import find_field_of_view
+from ocularzoo.imaging.patients import identify_patients, person_of
 from ocularzoo.imaging.resize import resize
 
 
@@ -149,6 +150,13 @@ def test_an_id_typed_in_two_forms_is_one_person(tmp_path, ids):
     (tmp_path / "labels.csv").write_text("\n".join(rows), encoding="utf-8")
     patients = summary(datasets.PatientTableDataset(tmp_path, split="all"))
     assert {name: photos for name, (photos, _) in patients.items()} == {ids[0]: ["0.png", "1.png"]}
+
+
+@pytest.mark.parametrize(("other", "people"), [("\uff11\uff12", 1), ("1\xb2", 2)])
+def test_names_pair_across_widths_but_not_across_superscripts(tmp_path, other, people):
+    paths = [tmp_path / "12_left.jpg", tmp_path / f"{other}_right.jpg"]
+    assert len({person_of(path, tmp_path) for path in paths}) == people
+    assert len(set(identify_patients(dict.fromkeys(paths)).values())) == people
 
 
 @pytest.fixture

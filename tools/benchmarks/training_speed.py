@@ -60,6 +60,10 @@ class StepClock(Hook):
         dataset = runner.train_dataloader.dataset
         for index in range(len(dataset)):
             dataset[index]
+        loop = runner.train_loop
+        if hasattr(loop, "dataloader_iterator"):  # whose workers have copied the empty caches
+            loop.dataloader._iterator = None
+            loop.dataloader_iterator = type(loop.dataloader_iterator)(loop.dataloader)
 
     def before_train_iter(self, *_: Any, **__: Any) -> None:
         self.fed = time.perf_counter()

@@ -15,7 +15,7 @@ from ocularzoo.eyexin.data.questions import Classes, Question, QuestionSource, r
 from ocularzoo.eyexin.data.splits import require_apart
 from ocularzoo.imaging.folders import location
 from ocularzoo.imaging.limits import read_file
-from ocularzoo.imaging.photo_tables import patient_id
+from ocularzoo.imaging.sides import patient_id
 from ocularzoo.storage import write_atomically
 from ocularzoo.zoo.options import checked_options
 

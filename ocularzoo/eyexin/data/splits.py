@@ -1,6 +1,5 @@
 """Keep each patient in one part of the data."""
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -67,4 +66,4 @@ def photo_marks(questions: Sequence[Question]) -> dict[Path, str]:
 
 
 def _size(path: Path) -> int | None:
-    return path.stat().st_size if os.path.isfile(path) else None  # noqa: PTH113
+    return path.stat().st_size if path.is_file() else None

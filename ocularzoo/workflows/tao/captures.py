@@ -38,7 +38,7 @@ def read_captures(source: Path, skip: Callable[[Path], bool] = lambda _: False) 
     Raises:
         OcularZooError: If a manifest's row is wrong, or no photograph can be placed.
     """
-    if os.path.isdir(source):
+    if source.is_dir():
         captures = _from_names(source, list(list_files(source, skip)))
     elif source.suffix.lower() in TABLE_SUFFIXES:
         captures = _from_manifest(source)

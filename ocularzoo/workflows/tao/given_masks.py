@@ -1,7 +1,6 @@
 """The masks that a user brings for the photographs."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -29,7 +28,7 @@ class GivenMasks:
         with_anomalies: bool,
         skip: Callable[[Path], bool],
     ) -> None:
-        if not os.path.isdir(folder):
+        if not folder.is_dir():
             raise OcularZooError(f"{folder} is no folder of masks")
         self._folder, self._index = folder, MaskIndex(folder, skip)
         kinds = [*EYE_PARTS, GLARE, *([_LABELS, *SCLERA_CLASSES] if with_anomalies else [])]

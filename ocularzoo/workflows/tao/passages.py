@@ -1,7 +1,6 @@
 """Retrieve passages from a folder of English or Chinese texts, with BM25."""
 
 import logging
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -71,7 +70,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def _text_files(folder: Path) -> list[Path]:
-    if not os.path.isdir(folder):
+    if not folder.is_dir():
         raise OcularZooError(f"{folder} is no folder of texts")
     files = sorted(
         path
