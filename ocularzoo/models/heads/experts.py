@@ -52,6 +52,15 @@ def _biases(layers: nn.ModuleList) -> list[Tensor]:
     return [layer.get_parameter("bias") for layer in layers]
 
 
+def _as_matrix_product(convolution: nn.Conv2d, maps: Tensor) -> Tensor:
+    """A padded 3x3 convolution. With many outputs, a CPU finds its gradients sooner this way."""
+    height, width = maps.shape[-2:]
+    padded = F.pad(maps.movedim(1, -1), (0, 0, 1, 1, 1, 1))
+    taps = [padded[:, y : y + height, x : x + width] for y in range(3) for x in range(3)]
+    matrix = convolution.weight.movedim(1, -1).flatten(1)
+    return F.linear(torch.cat(taps, dim=-1), matrix, convolution.bias).movedim(-1, 1)
+
+
 class SamMlp(Expert):
     """An MLP on each token."""
 
@@ -88,7 +97,9 @@ class DepthToSpace(Expert):
 
     def forward(self, reduced: Tensor) -> Tensor:
         fused = self.fuse(self.reduced_norm(reduced).relu_())
-        fine = F.pixel_shuffle(self.expand(fused), ENLARGEMENT)
+        as_product = self.training and fused.is_cpu
+        expanded = _as_matrix_product(self.expand, fused) if as_product else self.expand(fused)
+        fine = F.pixel_shuffle(expanded, ENLARGEMENT)
         return self.classify(self.expanded_norm(fine).relu_())
 
 
