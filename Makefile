@@ -35,8 +35,10 @@ setup: $(READY)
 # mmcv asks for desktop OpenCV, which cannot load without libGL; the headless build always can.
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(PIP) install -c constraints.txt -e ".[dask,demo,eyexin,benchmark,dev]"
+	$(PIP) install --no-compile -c constraints.txt -e ".[dask,demo,eyexin,benchmark,dev]"
 	$(BIN)/python -c "import cv2" 2>/dev/null || { \
 		$(PIP) uninstall -y opencv-python opencv-python-headless && \
 		$(PIP) install -c constraints.txt opencv-python-headless; }
+	@# pip would compile on one core. Some libraries hold files that are no valid Python.
+	@$(BIN)/python -m compileall -qq -j 0 .venv/lib ocularzoo 2>/dev/null || true
 	@touch $@
